@@ -21,14 +21,18 @@ struct trace_record {
     uint64_t input_digest, result_digest;
 };
 
-/* These return 0, or -1 with a sentence for the user in shmemi_trace_error(). A process may open its
- * trace again after closing it, and then continues it. shmemi_trace_write is thread-safe. */
+/* These return 0, or -1 with a sentence for the user in shmemi_trace_error(). A process may open
+ * its trace again after closing it, and then continues it. shmemi_trace_write is thread-safe. */
 int shmemi_trace_open(const char *directory, int pe, int npes);
 int shmemi_trace_write(const struct trace_record *record);
 int shmemi_trace_close(void);
 const char *shmemi_trace_error(void);
 
-/* Extends a digest, which starts at 0, by count host elements. Padding bytes do not count. */
+enum { TRACE_DIGEST_BLOCK = 1024 };
+
+/* Extends a digest, which starts at 0, by count host elements of an integer or floating type.
+ * Padding bytes do not count. An array given in pieces has the digest of the whole if all pieces
+ * but the last are multiples of TRACE_DIGEST_BLOCK elements. */
 uint64_t shmemi_trace_digest(uint64_t digest, enum elem_type type, const void *data, size_t count);
 
 #endif

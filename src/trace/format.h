@@ -1,0 +1,53 @@
+/* What the writer and the reader of a trace share. docs/divergence.md describes the format. */
+#ifndef TRACE_FORMAT_H
+#define TRACE_FORMAT_H
+
+#include <elf.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define TRACE_MAGIC "reproshmem-trace"
+#define TRACE_FILE_PATTERN "%s/pe-%d.trace"
+
+enum {
+    TRACE_VERSION = 1,
+    TRACE_LINE_SIZE = 16384, /* holds PATH_MAX escaped bytes */
+    TRACE_NAME_SIZE = 96,    /* of a team or a routine, with its terminator */
+    TRACE_BUILD_ID_SIZE = 65,
+    TRACE_MAX_OBJECTS = 1024,
+};
+
+/* Seeding with the record's place in its file makes a lost or moved line fail too. */
+static inline uint32_t trace_check(const char *text, size_t length, uint64_t records_before)
+{
+    return XXH32(text, length, (uint32_t)records_before);
+}
+
+/* Writes the GNU build ID of a PT_NOTE segment in hexadecimal. Leaves id alone if there is none. */
+static inline void trace_build_id(const unsigned char *notes, size_t size, size_t alignment,
+                                  char id[TRACE_BUILD_ID_SIZE])
+{
+    size_t mask = alignment == 8 ? 7 : 3;
+    for (size_t at = 0; at + sizeof(Elf64_Nhdr) <= size;) {
+        Elf64_Nhdr note;
+        memcpy(&note, notes + at, sizeof note);
+        size_t name = at + sizeof note;
+        size_t data = (name + note.n_namesz + mask) & ~mask;
+        if (data + note.n_descsz > size)
+            return;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp(notes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
+            for (size_t i = 0; i < note.n_descsz && i < TRACE_BUILD_ID_SIZE / 2; i++)
+                snprintf(id + 2 * i, 3, "%02x", notes[data + i]);
+            return;
+        }
+        at = (data + note.n_descsz + mask) & ~mask;
+    }
+}
+
+#endif
