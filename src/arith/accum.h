@@ -1,0 +1,144 @@
+/* The exact accumulator. Its bytes are shmemx_accum_t, and users keep them in checkpoints: see
+ * docs/accumulator-format.md before changing anything. No floating-point control affects it. */
+#ifndef ARITH_ACCUM_H
+#define ARITH_ACCUM_H
+
+#include "arith/limbs.h"
+#include "arith/scalar.h"
+
+/* Products of doubles lie in [2^-2148, 2^2048). The limbs span [2^-2176, 2^2111) and a sign. */
+enum {
+    ACCUM_VERSION = 1,
+    ACCUM_LOW = -68,
+    ACCUM_LIMBS = 134,
+    ACCUM_MAX_PENDING = 1 << 29,
+    ACCUM_FLAG_OVERFLOW = 16,
+    ACCUM_ALL_FLAGS = 31
+};
+
+struct accum {
+    uint32_t version; /* 0 while all is zero */
+    uint32_t flags;   /* SEEN_* and ACCUM_FLAG_OVERFLOW */
+    uint32_t pending; /* no limb is larger than (pending + 1) * 2^32 */
+    uint32_t reserved;
+    int64_t limbs[ACCUM_LIMBS];
+};
+
+static_assert(sizeof(struct accum) == 1088, "the size is part of the checkpoint format");
+
+enum accum_state { ACCUM_OK, ACCUM_OVERFLOWED, ACCUM_UNKNOWN_VERSION, ACCUM_DAMAGED };
+
+/* What the first 16 bytes tell: cheap enough to ask before adding a single value. */
+ARITH_INLINE enum accum_state accum_header_state(const struct accum *accum)
+{
+    if (accum->version > ACCUM_VERSION)
+        return ACCUM_UNKNOWN_VERSION;
+    if (accum->flags > ACCUM_ALL_FLAGS || accum->pending >= ACCUM_MAX_PENDING ||
+        accum->reserved != 0 || (accum->version == 0 && (accum->flags | accum->pending) != 0))
+        return ACCUM_DAMAGED;
+    return accum->flags & ACCUM_FLAG_OVERFLOW ? ACCUM_OVERFLOWED : ACCUM_OK;
+}
+
+ARITH_INLINE enum accum_state accum_state(const struct accum *accum)
+{
+    enum accum_state state = accum_header_state(accum);
+    if (state != ACCUM_OK)
+        return state;
+
+    /* Both differences are non-negative just when the limb is in [-bound, bound]. */
+    uint64_t bound = accum->flags & SEEN_NOT_MINUS_ZERO ? (accum->pending + UINT64_C(1)) << 32 : 0;
+    uint64_t signs = 0;
+    for (int i = 0; i < ACCUM_LIMBS; i++)
+        signs |= (bound - (uint64_t)accum->limbs[i]) | (bound + (uint64_t)accum->limbs[i]);
+    return signs >> 63 ? ACCUM_DAMAGED : ACCUM_OK;
+}
+
+/* Passes all carries on. Equal sums of like terms then have equal bytes. */
+ARITH_INLINE void accum_normalize(struct accum *accum)
+{
+    int64_t *top = &accum->limbs[ACCUM_LIMBS - 1];
+    limbs_carry(accum->limbs, ACCUM_LIMBS);
+    if (*top < INT32_MIN || *top > INT32_MAX) {
+        accum->flags |= ACCUM_FLAG_OVERFLOW;
+        *top = 0;
+    }
+    accum->pending = 0;
+}
+
+/* To be called after adding straight to the limbs: at most ACCUM_MAX_PENDING additions, each of
+ * which changed a limb by less than 2^32, for terms with these flags. */
+ARITH_INLINE void accum_record(struct accum *accum, uint32_t additions, unsigned seen)
+{
+    accum->version = ACCUM_VERSION;
+    accum->flags |= seen;
+    accum->pending += additions;
+    if (accum->pending >= ACCUM_MAX_PENDING)
+        accum_normalize(accum);
+}
+
+ARITH_INLINE void accum_add_term(struct accum *accum, struct term term)
+{
+    limbs_add_term(accum->limbs, ACCUM_LOW, term);
+    accum_record(accum, 1, term.seen);
+}
+
+ARITH_INLINE struct term float_term(float x)
+{
+    return format_unpack(format_of(TYPE_FLOAT), float_bits(x));
+}
+
+ARITH_INLINE struct term double_term(double x)
+{
+    return format_unpack(format_of(TYPE_DOUBLE), double_bits(x));
+}
+
+ARITH_INLINE void accum_add_float(struct accum *accum, float x)
+{
+    accum_add_term(accum, float_term(x));
+}
+
+ARITH_INLINE void accum_add_double(struct accum *accum, double x)
+{
+    accum_add_term(accum, double_term(x));
+}
+
+ARITH_INLINE void accum_add_product(struct accum *accum, double x, double y)
+{
+    accum_add_term(accum, term_product(double_term(x), double_term(y)));
+}
+
+ARITH_INLINE void accum_add_float_product(struct accum *accum, float x, float y)
+{
+    accum_add_term(accum, term_product(float_term(x), float_term(y)));
+}
+
+/* other may be accum itself. The result is normalized. */
+ARITH_INLINE void accum_merge(struct accum *accum, const struct accum *other)
+{
+    for (int i = 0; i < ACCUM_LIMBS; i++)
+        accum->limbs[i] = (int64_t)((uint64_t)accum->limbs[i] + (uint64_t)other->limbs[i]);
+    accum->flags |= other->flags;
+    if (other->version > accum->version)
+        accum->version = other->version;
+    accum_normalize(accum);
+}
+
+/* An accumulator that has overflowed gives NaN. */
+ARITH_INLINE uint128 accum_round(struct format format, const struct accum *accum)
+{
+    if (accum->flags & ACCUM_FLAG_OVERFLOW)
+        return format_nan(format);
+    return limbs_round(format, accum->limbs, ACCUM_LOW, ACCUM_LIMBS, accum->flags);
+}
+
+ARITH_INLINE float accum_to_float(const struct accum *accum)
+{
+    return float_from_bits((uint32_t)accum_round(format_of(TYPE_FLOAT), accum));
+}
+
+ARITH_INLINE double accum_to_double(const struct accum *accum)
+{
+    return double_from_bits((uint64_t)accum_round(format_of(TYPE_DOUBLE), accum));
+}
+
+#endif

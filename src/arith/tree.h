@@ -1,0 +1,87 @@
+/* The ordered sum of an array that is cut into consecutive parts.
+ *
+ * A subtree of level k sums the 2^k values from a multiple of 2^k on. Whatever the length of the
+ * joined array, these are nodes of its tree, so a part can be reduced to the largest that fit in
+ * it.
+ *
+ * type is TYPE_FLOAT or TYPE_DOUBLE, or the TYPE_TREE_* of either. The floating-point controls must
+ * be the default ones.
+ */
+#ifndef ARITH_TREE_H
+#define ARITH_TREE_H
+
+#include "arith/scalar.h"
+#include "arith/types.h"
+
+/* Below position 2^63, levels rise and then fall through at most 62 values each way. */
+enum { TREE_MAX_SUBTREES = 125 };
+
+/* Covers positions [start, start + count). It is empty when zero-filled. */
+struct tree_part {
+    uint64_t start, count;
+    uint64_t nsubtrees;
+    double subtrees[TREE_MAX_SUBTREES]; /* left to right; floats are held exactly */
+};
+
+ARITH_INLINE double tree_add(enum elem_type type, double left, double right)
+{
+    if (type == TYPE_FLOAT || type == TYPE_TREE_FLOAT)
+        return float_add((float)left, (float)right);
+    return double_add(left, right);
+}
+
+/* The level of the largest subtree that starts at position and has at most limit > 0 values. */
+ARITH_INLINE int tree_level_at(uint64_t position, uint64_t limit)
+{
+    uint64_t sizes = position | UINT64_C(1) << floor_log2(limit);
+    return floor_log2(sizes & (0 - sizes));
+}
+
+ARITH_INLINE void tree_part_init(struct tree_part *part, uint64_t start)
+{
+    part->start = start;
+    part->count = 0;
+    part->nsubtrees = 0;
+}
+
+/* Appends a subtree. start + count must be a multiple of 2^level. */
+ARITH_INLINE void tree_part_push(enum elem_type type, struct tree_part *part, int level, double sum)
+{
+    uint64_t size = UINT64_C(1) << level;
+    uint64_t position = part->start + part->count;
+    part->count += size;
+    for (; (position & size) && position - size >= part->start; size *= 2) {
+        sum = tree_add(type, part->subtrees[--part->nsubtrees], sum);
+        position -= size;
+    }
+    part->subtrees[part->nsubtrees++] = sum;
+}
+
+/* Appends the part that starts where this one ends. The start of an empty part does not matter. */
+ARITH_INLINE void tree_part_merge(enum elem_type type, struct tree_part *part,
+                                  const struct tree_part *right)
+{
+    if (part->count == 0)
+        tree_part_init(part, right->start);
+    uint64_t done = 0;
+    for (uint64_t i = 0; i < right->nsubtrees; i++) {
+        int level = tree_level_at(right->start + done, right->count - done);
+        tree_part_push(type, part, level, right->subtrees[i]);
+        done += UINT64_C(1) << level;
+    }
+}
+
+/* Stores the float or double sum of a part that covers the whole joined array. */
+ARITH_INLINE void tree_part_value(enum elem_type type, void *result, const struct tree_part *part)
+{
+    uint64_t left = part->nsubtrees;
+    double sum = left > 0 ? part->subtrees[--left] : 0.0;
+    while (left > 0)
+        sum = tree_add(type, part->subtrees[--left], sum);
+    if (type == TYPE_FLOAT || type == TYPE_TREE_FLOAT)
+        *(float *)result = float_canonical((float)sum);
+    else
+        *(double *)result = double_canonical(sum);
+}
+
+#endif

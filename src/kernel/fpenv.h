@@ -1,0 +1,84 @@
+/* The floating-point controls of ordered and exact mode: round to nearest even, subnormals, no
+ * traps, and the x87's full precision. Controls that are right already are only read. */
+#ifndef KERNEL_FPENV_H
+#define KERNEL_FPENV_H
+
+#include <stdint.h>
+
+#include "arith/types.h"
+
+#ifdef __x86_64__
+
+enum {
+    MXCSR_FLAGS = 0x3f,
+    MXCSR_DEFAULT = 0x1f80,
+    X87_TRAP_MASKS = 0x3f,
+    X87_DEFAULT = 0x37f,
+};
+
+struct fp_state {
+    uint32_t mxcsr;
+    uint16_t x87;
+};
+
+static inline struct fp_state fp_enter(enum elem_type type)
+{
+    static const uint32_t default_mxcsr = MXCSR_DEFAULT;
+    static const uint16_t default_x87 = X87_DEFAULT;
+    struct fp_state caller = {MXCSR_DEFAULT, X87_DEFAULT};
+
+    if (type == TYPE_LONG_DOUBLE) {
+        uint16_t x87;
+        __asm__ volatile("fnstcw %0" : "=m"(x87));
+        caller.x87 = x87;
+        if (x87 != X87_DEFAULT)
+            __asm__ volatile("fldcw %0" : : "m"(default_x87) : "memory");
+    } else if (type >= TYPE_FLOAT) {
+        uint32_t mxcsr;
+        __asm__ volatile("stmxcsr %0" : "=m"(mxcsr));
+        caller.mxcsr = mxcsr;
+        if (__builtin_expect((mxcsr & ~MXCSR_FLAGS) != MXCSR_DEFAULT, 0))
+            __asm__ volatile("ldmxcsr %0" : : "m"(default_mxcsr) : "memory");
+    }
+    return caller;
+}
+
+static inline void fp_leave(struct fp_state caller)
+{
+    if (__builtin_expect((caller.mxcsr & ~MXCSR_FLAGS) != MXCSR_DEFAULT, 0)) {
+        uint32_t mxcsr = caller.mxcsr;
+        __asm__ volatile("ldmxcsr %0" : : "m"(mxcsr) : "memory");
+    }
+    if (__builtin_expect(caller.x87 != X87_DEFAULT, 0)) {
+        uint16_t x87 = caller.x87;
+        /* On the x87, a flag that we raised would trap as soon as it was unmasked. */
+        if ((x87 & X87_TRAP_MASKS) != X87_TRAP_MASKS)
+            __asm__ volatile("fnclex" : : : "memory");
+        __asm__ volatile("fldcw %0" : : "m"(x87) : "memory");
+    }
+}
+
+#else
+
+struct fp_state {
+    uint64_t fpcr; /* the default is 0 */
+};
+
+static inline struct fp_state fp_enter(enum elem_type type)
+{
+    struct fp_state caller = {0};
+    if (type >= TYPE_FLOAT)
+        __asm__ volatile("mrs %0, fpcr" : "=r"(caller.fpcr));
+    if (__builtin_expect(caller.fpcr != 0, 0))
+        __asm__ volatile("msr fpcr, xzr" : : : "memory");
+    return caller;
+}
+
+static inline void fp_leave(struct fp_state caller)
+{
+    if (__builtin_expect(caller.fpcr != 0, 0))
+        __asm__ volatile("msr fpcr, %0" : : "r"(caller.fpcr) : "memory");
+}
+
+#endif
+#endif
