@@ -31,6 +31,7 @@ pkglib_LTLIBRARIES =
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = reproshmem.pc
 
+include src/api/generate.mk
 include src/local.mk
 include src/kernel/local.mk
 include src/trace/local.mk

@@ -1,0 +1,65 @@
+/* The vocabulary of the bodies in the routine table. */
+#ifndef API_GENERATE_WRAPPER_H
+#define API_GENERATE_WRAPPER_H
+
+#include <limits.h>
+#include <string.h>
+
+#include "pshmem.h"
+#include "reproshmem/shmem_routines.h"
+#include "reproshmem/shmemx_routines.h"
+
+#include "api/entry.h"
+
+_Static_assert(sizeof(int) == 4 && sizeof(long) == 8 && sizeof(long long) == 8,
+               "the type table assumes LP64");
+
+#define TYPE_CHAR (CHAR_MIN < 0 ? TYPE_INT8 : TYPE_UINT8)
+
+#define CALL_SITE __builtin_return_address(0)
+#define TEAM(handle) (&(const struct members){.team = (handle)})
+#define ACTIVE_SET            \
+    (&(const struct members){ \
+        .has_active_set = true, .start = PE_start, .log_stride = logPE_stride, .size = PE_size})
+#define WATCH(values, vector, waiting)             \
+    (&(const struct watch){.ivars = ivars,         \
+                           .nelems = nelems,       \
+                           .status = status,       \
+                           .cmp = cmp,             \
+                           .cmp_values = (values), \
+                           .is_vector = (vector),  \
+                           .waits = (waiting)})
+
+/* A profiler's own definition of the public name wins over this one, in static links too. */
+#define WEAK_ALIAS(name) extern __typeof__(p##name)(name) __attribute__((weak, alias("p" #name)))
+
+static inline uint64_t bits_of_float(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline uint64_t bits_of_double(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline float float_from_bits(uint64_t bits)
+{
+    uint32_t low = (uint32_t)bits;
+    float value;
+    memcpy(&value, &low, sizeof value);
+    return value;
+}
+
+static inline double double_from_bits(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+#endif

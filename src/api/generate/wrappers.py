@@ -1,0 +1,36 @@
+"""The exported functions: each describes itself and calls a type-erased entry point."""
+
+import re
+
+from model import Families, Function, functions_of
+
+
+def definition(function: Function) -> list[str]:
+    signature = function.signature
+    used = set(re.findall(r"\w+", function.body))
+    if "ACTIVE_SET" in used:
+        used |= {"PE_start", "logPE_stride", "PE_size"}
+    if "WATCH" in used:
+        used |= {"ivars", "nelems", "status", "cmp"}
+    statements = [
+        f"(void){parameter.name};"
+        for parameter in signature.parameters
+        if parameter.name not in used | {"..."}
+    ]
+    if function.body:
+        fields = ", ".join((f'.name = "{signature.name}"', *function.fields))
+        statements.insert(0, f"static const struct routine routine = {{{fields}}};")
+        statements += re.split(r"(?<=;) ", re.sub(r"\bR\b", "&routine", function.body))
+    return [
+        "",
+        str(signature.renamed(f"p{signature.name}")),
+        "{",
+        *(f"    {statement}" for statement in statements),
+        "}",
+        f"WEAK_ALIAS({signature.name});",
+    ]
+
+
+def source(families: Families) -> list[str]:
+    lines = ['#include "api/generate/wrapper.h"']
+    return lines + [line for function in functions_of(families) for line in definition(function)]
