@@ -1,0 +1,31 @@
+# `make bench` prints every table. bench/run lists the collective ones, which TABLES selects.
+BENCH_LAUNCHED = bench/hello bench/one_sided bench/reduce
+EXTRA_PROGRAMS += bench/hello bench/one_sided bench/reduce
+CLEANFILES += $(BENCH_LAUNCHED)
+EXTRA_DIST += bench/chart.py bench/run
+
+bench_hello_LDADD = libreproshmem.la
+bench_hello_LDFLAGS = -no-install
+
+bench_one_sided_SOURCES = bench/measure.h bench/one_sided.c
+bench_one_sided_LDADD = libreproshmem.la
+bench_one_sided_LDFLAGS = -no-install
+
+bench_reduce_SOURCES = bench/measure.h bench/reduce.c bench/reduce.h bench/reduce_bare.c \
+	bench/reduce_contenders.c bench/reduce_data.c bench/reduce_table.c
+bench_reduce_CPPFLAGS = $(AM_CPPFLAGS) $(shell $(MPICC) --showme:compile)
+bench_reduce_LDADD = libreproshmem.la -lm
+bench_reduce_LDFLAGS = -no-install $(shell $(MPICC) --showme:link)
+
+# The yardsticks must be vectorised, which gcc does not do for these loops at -O2.
+bench/one_sided.o bench/reduce-reduce_bare.o bench/reduce-reduce_data.o: override CFLAGS += -O3
+
+.PHONY: bench bench-collectives
+bench-collectives: $(BUILT_SOURCES)
+	@$(MAKE) $(AM_MAKEFLAGS) $(BENCH_LAUNCHED) $(pkglib_LTLIBRARIES)
+	@$(AM_TESTS_ENVIRONMENT) PEERS='$(PEERS)' $(srcdir)/bench/run $(TABLES)
+
+# One after the other, also under make -j.
+bench:
+	@$(MAKE) $(AM_MAKEFLAGS) bench-collectives
+	@$(MAKE) $(AM_MAKEFLAGS) bench-kernels
