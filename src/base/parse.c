@@ -48,12 +48,6 @@ bool shmemi_parse_choice(const char *text, const char *choices, uint64_t *index)
     return false;
 }
 
-bool shmemi_parse_flag(const char *text)
-{
-    uint64_t index;
-    return !shmemi_parse_choice(text, "0 no off false", &index);
-}
-
 /* digits * 10^exponent, and a little more if is_cut. */
 struct decimal {
     uint64_t digits;
@@ -124,12 +118,8 @@ bool shmemi_parse_size(const char *text, uint64_t *bytes)
     while (next < end && is_blank(*next))
         next++;
     const char *unit = next < end ? strchr(units, lower(*next)) : units;
-    if (!unit)
+    if (!unit || (unit == units && next + 1 < end))
         return false;
-    /* The specification ignores what follows the suffix, but 1g5 is surely not what was meant. */
-    for (; next < end; next++)
-        if (lower(*next) < 'a' || lower(*next) > 'z')
-            return false;
     return scale_rounding_up(number, UINT64_C(1) << 10 * (unit - units),
                              UINT64_C(1) << SIZE_LIMIT_BITS, bytes);
 }

@@ -10,10 +10,8 @@
 /* Returns the text without its surrounding blanks, which ends after *length bytes. */
 const char *shmemi_trim(const char *text, size_t *length);
 
-/* Any value switches a flag on, except 0, no, off and false. */
-bool shmemi_parse_flag(const char *text);
-
-/* A decimal number, then perhaps K, M, G or T and any further letters; rounded up to a byte. */
+/* A decimal number, then perhaps K, M, G or T, after which the specification ignores the rest.
+ * Rounded up to a byte. */
 enum { SIZE_LIMIT_BITS = 47 };
 bool shmemi_parse_size(const char *text, uint64_t *bytes);
 
