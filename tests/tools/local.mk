@@ -1,0 +1,13 @@
+TESTS += tests/tools/oshdiff.test tests/tools/trace_writer tests/tools/wrappers.test
+EXTRA_DIST += tests/tools/common.sh tests/tools/oshdiff.test tests/tools/wrappers.test
+
+check_PROGRAMS += tests/tools/trace_writer
+tests_tools_trace_writer_SOURCES = tests/tools/trace_writer.c src/tools/trace_reader.c
+tests_tools_trace_writer_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_tools_trace_writer_LDADD = libtrace.la $(TEST_LIBS)
+
+# The tests look for these programs' lines, whatever CFLAGS is.
+check_PROGRAMS += tests/tools/write_trace
+tests_tools_write_trace_CFLAGS = $(AM_CFLAGS) -g
+tests_tools_write_trace_LDADD = libtrace.la
+tests_tools_write_trace_LDFLAGS = -Wl,--build-id
