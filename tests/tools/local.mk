@@ -11,3 +11,6 @@ check_PROGRAMS += tests/tools/write_trace
 tests_tools_write_trace_CFLAGS = $(AM_CFLAGS) -g
 tests_tools_write_trace_LDADD = libtrace.la
 tests_tools_write_trace_LDFLAGS = -Wl,--build-id
+
+TESTS += tests/tools/format.test
+EXTRA_DIST += tests/tools/format.test tests/tools/format-1
