@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import headers
+import manual
 import wrappers
 from routines import EVERYTHING, EXTENSIONS, GROUPS, STANDARD
 
@@ -20,11 +21,19 @@ def c_file(name: str) -> list[str]:
     return headers.guarded(name, headers.prototypes(families, "p" * (interface == "pshmem")))
 
 
+def contents(output: Path) -> list[str]:
+    if output.suffix in (".c", ".h"):
+        return [f"/* {NOTICE} */", *c_file(output.stem)]
+    if output.name == "aliases":
+        return manual.aliases()
+    return [rf".\" {NOTICE}", *manual.page(output.stem, int(output.suffix[1:]))]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
     output: Path = parser.parse_args().output
-    lines = [f"/* {NOTICE} */", *c_file(output.stem)]
+    lines = contents(output)
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_text("\n".join(lines) + "\n")
 

@@ -74,8 +74,7 @@ SUMMABLE = RMA + COMPLEX
 BITWISE = UNSIGNED + FIXED_WIDTH + named("size")
 
 BITWISE_ATOMIC = named("uint ulong ulonglong int32 int64 uint32 uint64")
-OLD_ATOMIC = named("int long longlong")
-ATOMIC = OLD_ATOMIC + BITWISE_ATOMIC + named("size ptrdiff")
+ATOMIC = named("int long longlong") + BITWISE_ATOMIC + named("size ptrdiff")
 WAITABLE = named("short ushort") + ATOMIC
 
 MEM = named("mem")

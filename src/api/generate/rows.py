@@ -86,7 +86,10 @@ def signal_update(verb: str, operation: str) -> Routine:
 
 
 def atomic(name: str, operation: str, types: Types, old_name: str = "") -> list[Routine]:
-    """An atomic routine, with its non-blocking form if it fetches and its name before 1.4."""
+    """An atomic routine, with its non-blocking form if it fetches and its name before 1.4.
+
+    The standard has the old name for a few types only, but programs use it with all.
+    """
     target, parameters, value, cond = "dest", "TYPE *dest, TYPE value", "TO_BITS(value)", "0"
     if operation == "READ":
         target, parameters, value = "source", "const TYPE *source", "0"
@@ -115,13 +118,13 @@ def atomic(name: str, operation: str, types: Types, old_name: str = "") -> list[
                 old(current),
                 declaration=str(current.signature.renamed(f"shmem_TYPENAME_{old_name}")),
                 body=current.body.replace("ctx", "SHMEM_CTX_DEFAULT"),
-                types=tuple(t for t in types if t in dt.OLD_ATOMIC + dt.FLOAT_DOUBLE),
             )
         )
     return rows
 
 
 def watch(verb: str, quantity: str, is_vector: bool) -> Routine:
+    """The standard leaves the short types out of these, but programs use them."""
     waits = verb == "wait_until"
     result = "size_t" if quantity != "all" else "void" if waits else "int"
     name = f"shmem_TYPENAME_{verb}_{quantity}{'_vector' if is_vector else ''}"
@@ -130,7 +133,7 @@ def watch(verb: str, quantity: str, is_vector: bool) -> Routine:
     parameters = f"TYPE *ivars, size_t nelems, {indices}const int *status, int cmp, {values}"
     description = "cmp_values, true" if is_vector else "&cmp_value, false"
     arguments = f"WATCH({description}, {str(waits).lower()}){', indices' if indices else ''}"
-    return call(f"{result} {name}({parameters})", f"watch_{quantity}", arguments, dt.ATOMIC)
+    return call(f"{result} {name}({parameters})", f"watch_{quantity}", arguments, dt.WAITABLE)
 
 
 def movement(name: str, parameters: str, entry: str, arguments: str) -> list[Routine]:

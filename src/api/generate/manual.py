@@ -1,0 +1,117 @@
+"""The manual: fills in the templates under man/, and lists the other names of each page.
+
+A template's comment `also: PATTERN...` claims the matching constants and types of the headers.
+"""
+
+import re
+import textwrap
+from fnmatch import fnmatchcase
+from itertools import groupby
+from pathlib import Path
+
+from datatypes import Types
+from model import Routine, Signature
+from routines import EVERYTHING, EXTENSIONS
+
+ROOT = Path(__file__).resolve().parents[3]
+DATE = "2026-12-25"
+WIDTH = 70
+
+STRING = r'"([^"]*)"'
+VARIABLE = re.compile(
+    r",\s*".join((r"^VARIABLE\((\w+)", r"\w+", r"(\w+)", r"(\w+)", STRING, STRING, STRING)),
+    re.MULTILINE,
+)
+
+
+def template(name: str, section: int) -> str:
+    return (ROOT / f"man/man{section}/{name}.{section}.in").read_text()
+
+
+def declaration(signature: Signature) -> list[str]:
+    unbreakable = re.sub(r"(?<!,) ", "~", f"{signature};")
+    lines = textwrap.wrap(unbreakable, WIDTH, subsequent_indent=" " * 8, break_long_words=False)
+    text = "\n".join(lines).replace("~", " ")
+    return text.replace(f"{signature.name}(", rf"\fB{signature.name}\fP(").splitlines()
+
+
+def legend(types: Types) -> list[str]:
+    names = ", ".join(datatype.name for datatype in types)
+    if not types:
+        return []
+    return [".RS 4", *textwrap.wrap(f"{'SIZE' if types[0].bits else 'TYPENAME'}: {names}"), ".RE"]
+
+
+def declarations(routines: list[Routine]) -> list[str]:
+    """Routines that take the same types stand together, above a list of those types."""
+    order = list(dict.fromkeys(routine.types for routine in routines))
+    ordered = sorted(routines, key=lambda routine: order.index(routine.types))
+    lines = []
+    for types, group in groupby(ordered, key=lambda routine: routine.types):
+        forms = [form for routine in group for form in routine.forms()]
+        if len(types) == 1:
+            forms, types = [form.of_type(types[0]) for form in forms], ()
+        code = [line for form in forms for line in declaration(form)]
+        lines += [".PP", ".nf", *code, ".fi", *legend(types)]
+    return lines
+
+
+def synopsis(page: str) -> str:
+    family = EVERYTHING[page]
+    lines = [f".B #include <{'shmemx' if page in EXTENSIONS else 'shmem'}.h>"]
+    lines += declarations([routine for routine in family if not routine.deprecated])
+    if deprecated := [routine for routine in family if routine.deprecated]:
+        lines += [".PP", "Deprecated:", *declarations(deprecated)]
+    if generics := [routine.generic_name for routine in family if routine.has_generic]:
+        context = " A context may come first." * any(routine.has_context_form for routine in family)
+        text = f"In C11 and C++ the arguments can select the type, with {', '.join(generics)}."
+        lines += [".PP", *textwrap.wrap(text + context)]
+    return "\n".join(lines)
+
+
+def summary(page: str) -> str:
+    return template(page, 3).partition(r"@NAMES@ \- ")[2].splitlines()[0]
+
+
+def variables() -> str:
+    lines = []
+    table = (ROOT / "src/base/variables.def").read_text()
+    for name, scope, has_old_name, choices, default, text in VARIABLE.findall(table):
+        sentences = [text]
+        if choices:
+            sentences.append(f"Values: {', '.join(choices.split())}.")
+        sentences += [f"Default: {default}.", "Local." if scope == "LOCAL" else "Job-wide."]
+        if has_old_name == "true":
+            sentences.append(f"Also read as SMA_{name}.")
+        lines += [".TP", f".B SHMEM_{name}", *textwrap.wrap(" ".join(sentences))]
+    return "\n".join(lines)
+
+
+def page(name: str, section: int) -> list[str]:
+    if section == 7:
+        pages = (f".TP\n.BR {page} (3)\n{textwrap.fill(summary(page))}" for page in EVERYTHING)
+        parts = {"PAGES": "\n".join(pages), "VARIABLES": variables()}
+    else:
+        names = (r.generic_name for r in EVERYTHING[name] if r.has_generic or not r.types)
+        parts = {"NAMES": ",\n".join(dict.fromkeys(names)) + "\n", "SYNOPSIS": synopsis(name)}
+    text = template(name, section).replace("@NAMES@ ", "@NAMES@")
+    filled = re.sub(r"@([A-Z]+)@", lambda match: parts[match.group(1)], text)
+    title = f'.TH {name.upper()} {section} {DATE} ReproSHMEM "ReproSHMEM Manual"'
+    return [title, ".nh", ".ad l", *filled.splitlines()]
+
+
+def aliases() -> list[str]:
+    """Lines of a public name and the page that it opens."""
+    headers = "".join(
+        (ROOT / "include" / name).read_text() for name in ("shmem_types.h", "shmem.h")
+    )
+    identifiers = set(re.findall(r"\b(?:_?SHMEMX?_[A-Z_]+|shmemx?_\w+_t)\b", headers))
+    lines = []
+    for name, family in EVERYTHING.items():
+        functions = {f.signature.name for routine in family for f in routine.functions()}
+        names = functions | {f"p{function}" for function in functions}
+        names |= {routine.generic_name for routine in family if routine.has_generic}
+        for pattern in " ".join(re.findall(r'^\.\\" also: (.*)', template(name, 3))).split():
+            names |= {word for word in identifiers if fnmatchcase(word, pattern)}
+        lines += [f"{alias} {name}" for alias in sorted(names - {name})]
+    return lines
