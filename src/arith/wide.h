@@ -1,11 +1,11 @@
 /* The travelling form of an exact sum. For a window of n limbs, one element's words are:
  *
- *   [0, n)  the limbs, each below 2^32 in magnitude before the PEs' words are added
+ *   [0, n)  the limbs, each at most 2^32 in magnitude before the PEs' words are added
  *   n       one more limb, for the carries of a sum by key
  *   n + 1   how many PEs had a term (low half), and a term other than -0 (high half)
  *   n + 2   how many had +infinity (low half) and -infinity (high half); a NaN counts as both
  *
- * All zeros is the sum of nothing.
+ * All zeros is the sum of nothing. Limbs may have either sign, so one sum has many forms.
  */
 #ifndef ARITH_WIDE_H
 #define ARITH_WIDE_H
@@ -13,6 +13,8 @@
 #include "arith/limbs.h"
 
 enum { WINDOW_FAR = 1 << 20 };
+#define WIDE_LOW_COUNT INT64_C(1)
+#define WIDE_HIGH_COUNT (INT64_C(1) << 32)
 
 /* The identity of window_union: the window of zeros, infinities and NaNs. */
 ARITH_INLINE struct window empty_window(void)
@@ -62,9 +64,10 @@ ARITH_INLINE struct window full_window(enum elem_type type)
 ARITH_INLINE void wide_set_seen(struct window window, int64_t *wide, unsigned seen)
 {
     int64_t *counts = wide + window_limbs(window) + 1;
-    counts[0] = (seen & SEEN_TERM ? 1 : 0) | (seen & SEEN_NOT_MINUS_ZERO ? INT64_C(1) << 32 : 0);
-    counts[1] =
-        (seen & SEEN_PLUS_INFINITY ? 1 : 0) | (seen & SEEN_MINUS_INFINITY ? INT64_C(1) << 32 : 0);
+    counts[0] = (seen & SEEN_TERM ? WIDE_LOW_COUNT : 0) |
+                (seen & SEEN_NOT_MINUS_ZERO ? WIDE_HIGH_COUNT : 0);
+    counts[1] = (seen & SEEN_PLUS_INFINITY ? WIDE_LOW_COUNT : 0) |
+                (seen & SEEN_MINUS_INFINITY ? WIDE_HIGH_COUNT : 0);
 }
 
 ARITH_INLINE unsigned wide_seen(struct window window, const int64_t *wide)

@@ -1,0 +1,32 @@
+noinst_LTLIBRARIES += libkernel.la
+libkernel_la_SOURCES = \
+	src/arith/accum.h src/arith/engine.h src/arith/format.h src/arith/inline.h src/arith/limbs.h \
+	src/arith/scalar.h src/arith/sizes.h src/arith/tree.h src/arith/types.h src/arith/wide.h \
+	src/kernel/fpenv.h src/kernel/kernel.h src/kernel/keys.c src/kernel/keys.h \
+	src/kernel/plain.h src/kernel/plain_exact.c src/kernel/plain_fold.c src/kernel/select.c \
+	src/kernel/strided.c src/kernel/variant.h
+libkernel_la_CFLAGS = $(LIBRARY_CFLAGS)
+
+# These are compiled once for each instruction set.
+VECTOR_FILES = \
+	src/kernel/array_exact.c src/kernel/array_fast.c src/kernel/array_ordered.c \
+	src/kernel/cascade.h src/kernel/extent.h src/kernel/fold.c src/kernel/fold_exact.c \
+	src/kernel/steps.h src/kernel/vector.h src/kernel/wide.c
+
+if X86_64
+KERNEL_VARIANTS = libsse2.la libavx2.la libavx512.la
+libsse2_la_SOURCES = $(VECTOR_FILES)
+libsse2_la_CFLAGS = $(LIBRARY_CFLAGS) -DISA=sse2 -DVECTOR_BYTES=16
+libavx2_la_SOURCES = $(VECTOR_FILES)
+libavx2_la_CFLAGS = $(LIBRARY_CFLAGS) -DISA=avx2 -DVECTOR_BYTES=32 -mavx2 -mfma
+libavx512_la_SOURCES = $(VECTOR_FILES)
+libavx512_la_CFLAGS = $(LIBRARY_CFLAGS) -DISA=avx512 -DVECTOR_BYTES=64 \
+	-mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma
+else
+KERNEL_VARIANTS = libneon.la
+libneon_la_SOURCES = $(VECTOR_FILES)
+libneon_la_CFLAGS = $(LIBRARY_CFLAGS) -DISA=neon -DVECTOR_BYTES=16
+endif
+
+noinst_LTLIBRARIES += $(KERNEL_VARIANTS)
+libkernel_la_LIBADD = $(KERNEL_VARIANTS)

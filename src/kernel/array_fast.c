@@ -1,0 +1,99 @@
+/* Reductions of one array in whatever order is quickest. */
+#include <math.h>
+
+#include "kernel/steps.h"
+#include "kernel/variant.h"
+
+/* Enough independent sums to hide the latency of an addition. */
+enum { CHAINS = 8 };
+
+TEMPLATE vec term_at(enum elem_type type, const void *x, const void *y, size_t offset, size_t bytes)
+{
+    vec value = vec_load_bytes(x, offset, bytes);
+    if (!y)
+        return value;
+    vec other = vec_load_bytes(y, offset, bytes);
+    return type == TYPE_FLOAT ? multiply_f32(value, other) : multiply_f64(value, other);
+}
+
+TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *result,
+                     const void *x, const void *y, size_t count)
+{
+    size_t size = real_size(type), bytes = count * size, at = 0;
+    vec total = type == TYPE_FLOAT ? (vec)splat_f32((float)identity) : (vec)splat_f64(identity);
+
+    if (bytes >= VECTOR_BYTES) {
+        vec chains[CHAINS];
+        UNROLL
+        for (size_t c = 0; c < CHAINS; c++)
+            chains[c] = total;
+        for (; at + sizeof chains <= bytes; at += sizeof chains) {
+            UNROLL
+            for (size_t c = 0; c < CHAINS; c++)
+                chains[c] =
+                    step(chains[c], term_at(type, x, y, at + c * VECTOR_BYTES, VECTOR_BYTES));
+        }
+        UNROLL
+        for (size_t c = 0; c < CHAINS / 2; c++)
+            total = step(total, step(chains[c], chains[c + CHAINS / 2]));
+        for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES)
+            total = step(total, term_at(type, x, y, at, VECTOR_BYTES));
+
+        /* From here on only the first lane counts. */
+        vec lanes = total;
+        total = vec_load_bytes(&lanes, 0, size);
+        for (size_t lane = size; lane < VECTOR_BYTES; lane += size)
+            total = step(total, vec_load_bytes(&lanes, lane, size));
+    }
+    for (; at < bytes; at += size)
+        total = step(total, term_at(type, x, y, at, size));
+    vec_store_bytes(result, 0, size,
+                    type == TYPE_FLOAT ? canonical_f32(total) : canonical_f64(total));
+}
+
+TEMPLATE void reduce_by_op(enum elem_type type, enum reduce_op op, void *result, const void *x,
+                           const void *y, size_t count)
+{
+    bool is_float = type == TYPE_FLOAT;
+    if (op == OP_MAX)
+        reduce(type, is_float ? max_f32 : max_f64, -INFINITY, result, x, NULL, count);
+    else if (op == OP_MIN)
+        reduce(type, is_float ? min_f32 : min_f64, INFINITY, result, x, NULL, count);
+    else if (count == 0)
+        memset(result, 0, real_size(type));
+    else if (y)
+        reduce(type, is_float ? add_f32 : add_f64, -0.0, result, x, y, count);
+    else
+        reduce(type, is_float ? add_f32 : add_f64, -0.0, result, x, NULL, count);
+}
+
+void PER_ISA(array_fast)(enum elem_type type, enum reduce_op op, void *result, const void *x,
+                         const void *y, size_t count)
+{
+    if (type == TYPE_FLOAT)
+        reduce_by_op(TYPE_FLOAT, op, result, x, y, count);
+    else
+        reduce_by_op(TYPE_DOUBLE, op, result, x, y, count);
+}
+
+size_t PER_ISA(first_bad_key)(const int32_t *keys, size_t count, size_t nkeys)
+{
+    if (nkeys == 0)
+        return 0;
+    /* A key is bad if it, or its distance below the last good one, is negative. */
+    uint32_t last = nkeys > INT32_MAX ? INT32_MAX : (uint32_t)nkeys - 1;
+    size_t block = (size_t)CHAINS * F32_LANES, i = 0;
+    for (; i + block <= count; i += block) {
+        vec_u32 signs = {0};
+        UNROLL
+        for (size_t c = 0; c < CHAINS; c++) {
+            vec_u32 key = (vec_u32)vec_load(keys + i, c * VECTOR_BYTES);
+            signs |= key | (last - key);
+        }
+        if (vec_any((vec)((vec_i32)signs < 0)))
+            break;
+    }
+    while (i < count && (uint32_t)keys[i] <= last)
+        i++;
+    return i;
+}

@@ -1,0 +1,152 @@
+/* The tree over one array.
+ *
+ * Neighbours must be added first, and they lie in the same vector. So each step shuffles two
+ * vectors into their left and their right neighbours, and adds those. After log2(lanes) steps, lane
+ * i holds the tree over the i-th vector that went in: the sums are in order again, and the loads
+ * were too.
+ */
+#include "arith/tree.h"
+#include "kernel/steps.h"
+#include "kernel/variant.h"
+
+enum { MAX_LEVEL = 13, MIN_FAN = 8, PREFETCH_BYTES = 1024 };
+
+/* Shuffles are cheapest inside 16-byte chunks, so the first steps pair neighbours within each
+ * chunk, and the later ones pair whole chunks. side is 0 for the left neighbours and 1 for the
+ * right. */
+#define WITHIN_CHUNKS(i, side, chunk, lanes)                                                       \
+    ((i) / (chunk) * (chunk) + (i) % (chunk) / ((chunk) / 2) * (lanes) + (i) % ((chunk) / 2) * 2 + \
+     (side))
+#define ACROSS_CHUNKS(i, side, chunk) (((i) / (chunk)*2 + (side)) * (chunk) + (i) % (chunk))
+#define WITHIN_F32(i, side) WITHIN_CHUNKS(i, side, 4, F32_LANES)
+#define WITHIN_F64(i, side) WITHIN_CHUNKS(i, side, 2, F64_LANES)
+#define ACROSS_F32(i, side) ACROSS_CHUNKS(i, side, 4)
+#define ACROSS_F64(i, side) ACROSS_CHUNKS(i, side, 2)
+
+TEMPLATE vec add_neighbours(enum elem_type type, int step, vec a, vec b)
+{
+    if (type == TYPE_FLOAT) {
+        vec_f32 x = (vec_f32)a, y = (vec_f32)b;
+        if (step % __builtin_ctz(F32_LANES) < 2)
+            return (vec)(SHUFFLE_F32(x, y, WITHIN_F32, 0) + SHUFFLE_F32(x, y, WITHIN_F32, 1));
+        return (vec)(SHUFFLE_F32(x, y, ACROSS_F32, 0) + SHUFFLE_F32(x, y, ACROSS_F32, 1));
+    }
+    vec_f64 x = (vec_f64)a, y = (vec_f64)b;
+    if (step % __builtin_ctz(F64_LANES) < 1)
+        return (vec)(SHUFFLE_F64(x, y, WITHIN_F64, 0) + SHUFFLE_F64(x, y, WITHIN_F64, 1));
+    return (vec)(SHUFFLE_F64(x, y, ACROSS_F64, 0) + SHUFFLE_F64(x, y, ACROSS_F64, 1));
+}
+
+/* How many values one pass turns into one: a power of the number of lanes. */
+TEMPLATE size_t fan_of(enum elem_type type)
+{
+    return VECTOR_BYTES / real_size(type) == 8 ? 8 : 16;
+}
+
+TEMPLATE vec load_terms(enum elem_type type, const void *x, const void *y, size_t offset)
+{
+    if (offset % LINE_BYTES == 0) {
+        prefetch(x, offset + PREFETCH_BYTES);
+        if (y)
+            prefetch(y, offset + PREFETCH_BYTES);
+    }
+    if (!y)
+        return vec_load(x, offset);
+    step_fn *multiply = type == TYPE_FLOAT ? multiply_f32 : multiply_f64;
+    return multiply(vec_load(x, offset), vec_load(y, offset));
+}
+
+TEMPLATE vec tree_of_four(enum elem_type type, const void *x, const void *y, size_t first)
+{
+    vec terms[4];
+    UNROLL
+    for (size_t v = 0; v < 4; v++)
+        terms[v] = load_terms(type, x, y, (first + v) * VECTOR_BYTES);
+    return add_neighbours(type, 1, add_neighbours(type, 0, terms[0], terms[1]),
+                          add_neighbours(type, 0, terms[2], terms[3]));
+}
+
+TEMPLATE vec tree_of_eight(enum elem_type type, const void *x, const void *y, size_t first)
+{
+    vec left = tree_of_four(type, x, y, first);
+    return add_neighbours(type, 2, left, tree_of_four(type, x, y, first + 4));
+}
+
+/* sums[i] = the tree over terms [i * fan, (i + 1) * fan). sums may be x. */
+TEMPLATE void shrink(enum elem_type type, vec *sums, const char *x, const char *y, size_t count)
+{
+    size_t stride = fan_of(type) * VECTOR_BYTES;
+    for (size_t at = 0; at < count * real_size(type); at += stride) {
+        const char *other = y ? y + at : NULL;
+        vec sum = tree_of_eight(type, x + at, other, 0);
+        if (fan_of(type) == 16)
+            sum = add_neighbours(type, 3, sum, tree_of_eight(type, x + at, other, 8));
+        *sums++ = sum;
+    }
+}
+
+TEMPLATE double term_at(enum elem_type type, const void *x, const void *y, size_t i)
+{
+    if (type == TYPE_FLOAT) {
+        float value = ((const float *)x)[i];
+        return y ? float_multiply(value, ((const float *)y)[i]) : value;
+    }
+    double value = ((const double *)x)[i];
+    return y ? double_multiply(value, ((const double *)y)[i]) : value;
+}
+
+/* The tree over 2^level terms. */
+TEMPLATE double subtree(enum elem_type type, const void *x, const void *y, int level)
+{
+    union {
+        vec vectors[(sizeof(double) << MAX_LEVEL) / MIN_FAN / VECTOR_BYTES];
+        float floats[1 << MAX_LEVEL >> 2];
+        double doubles[1 << MAX_LEVEL >> 3];
+    } sums;
+    size_t count = (size_t)1 << level;
+    size_t one_pass = fan_of(type) * VECTOR_BYTES / real_size(type);
+
+    if (y && count >= one_pass) {
+        shrink(type, sums.vectors, x, y, count);
+        count /= fan_of(type);
+        x = &sums;
+        y = NULL;
+    }
+    for (; count >= one_pass; count /= fan_of(type)) {
+        shrink(type, sums.vectors, x, NULL, count);
+        x = &sums;
+    }
+    for (; count > 1; count /= 2) {
+        for (size_t i = 0; i < count / 2; i++) {
+            double left = term_at(type, x, y, 2 * i), right = term_at(type, x, y, 2 * i + 1);
+            if (type == TYPE_FLOAT)
+                sums.floats[i] = float_add((float)left, (float)right);
+            else
+                sums.doubles[i] = double_add(left, right);
+        }
+        x = &sums;
+        y = NULL;
+    }
+    return term_at(type, x, y, 0);
+}
+
+TEMPLATE void cover(enum elem_type type, struct tree_part *part, const char *x, const char *y,
+                    size_t count)
+{
+    while (part->count < count) {
+        size_t offset = part->count * real_size(type);
+        int level = tree_level_at(part->start + part->count, count - part->count);
+        level = level < MAX_LEVEL ? level : MAX_LEVEL;
+        tree_part_push(type, part, level, subtree(type, x + offset, y ? y + offset : NULL, level));
+    }
+}
+
+void PER_ISA(array_ordered)(enum elem_type type, struct tree_part *part, uint64_t start,
+                            const void *x, const void *y, size_t count)
+{
+    tree_part_init(part, start);
+    if (type == TYPE_FLOAT)
+        cover(TYPE_FLOAT, part, x, y, count);
+    else
+        cover(TYPE_DOUBLE, part, x, y, count);
+}

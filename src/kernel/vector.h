@@ -1,0 +1,197 @@
+/* Vectors of VECTOR_BYTES, in the compiler's own notation. This is the only file that knows
+ * instruction sets, and only for the few operations that the notation cannot express. */
+#ifndef KERNEL_VECTOR_H
+#define KERNEL_VECTOR_H
+
+#include "arith/format.h"
+#include "arith/scalar.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#else
+#include <arm_neon.h>
+#endif
+
+/* For a function that is written once and specialised by its constant arguments. */
+#define TEMPLATE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+
+enum {
+    LINE_BYTES = 64,
+    F32_LANES = VECTOR_BYTES / 4,
+    F64_LANES = VECTOR_BYTES / 8,
+};
+
+#define VECTOR_OF(type) type __attribute__((vector_size(VECTOR_BYTES)))
+typedef VECTOR_OF(int8_t) vec_i8;
+typedef VECTOR_OF(uint8_t) vec_u8;
+typedef VECTOR_OF(int16_t) vec_i16;
+typedef VECTOR_OF(uint16_t) vec_u16;
+typedef VECTOR_OF(int32_t) vec_i32;
+typedef VECTOR_OF(uint32_t) vec_u32;
+typedef VECTOR_OF(int64_t) vec_i64;
+typedef VECTOR_OF(uint64_t) vec_u64;
+typedef VECTOR_OF(float) vec_f32;
+typedef VECTOR_OF(double) vec_f64;
+typedef float half_f32 __attribute__((vector_size(VECTOR_BYTES / 2)));
+
+/* Lanes of any type. As a mask, each lane is all ones or all zeros. */
+typedef vec_u64 vec;
+
+/* {f(0, arg), f(1, arg), ...} for each lane. */
+#define EACH_2(f, arg, i) f(i, arg), f((i) + 1, arg)
+#define EACH_4(f, arg, i) EACH_2(f, arg, i), EACH_2(f, arg, (i) + 2)
+#define EACH_8(f, arg, i) EACH_4(f, arg, i), EACH_4(f, arg, (i) + 4)
+#define EACH_16(f, arg, i) EACH_8(f, arg, i), EACH_8(f, arg, (i) + 8)
+#if VECTOR_BYTES == 16
+#define EACH_F32(f, arg) EACH_4(f, arg, 0)
+#define EACH_F64(f, arg) EACH_2(f, arg, 0)
+#elif VECTOR_BYTES == 32
+#define EACH_F32(f, arg) EACH_8(f, arg, 0)
+#define EACH_F64(f, arg) EACH_4(f, arg, 0)
+#else
+#define EACH_F32(f, arg) EACH_16(f, arg, 0)
+#define EACH_F64(f, arg) EACH_8(f, arg, 0)
+#endif
+
+/* Lane i of the result is lane index(i, arg) of a followed by b. */
+#ifdef __clang__
+#define SHUFFLE_F32(a, b, index, arg) __builtin_shufflevector(a, b, EACH_F32(index, arg))
+#define SHUFFLE_F64(a, b, index, arg) __builtin_shufflevector(a, b, EACH_F64(index, arg))
+#else
+#define SHUFFLE_F32(a, b, index, arg) __builtin_shuffle(a, b, (vec_i32){EACH_F32(index, arg)})
+#define SHUFFLE_F64(a, b, index, arg) __builtin_shuffle(a, b, (vec_i64){EACH_F64(index, arg)})
+#endif
+
+#if defined(__aarch64__)
+#define HAVE_FMA 1
+#define NATIVE_MAX_I16(a, b) vmaxq_s16((int16x8_t)(a), (int16x8_t)(b))
+#define NATIVE_MIN_I16(a, b) vminq_s16((int16x8_t)(a), (int16x8_t)(b))
+#define NATIVE_ANY(a) (vmaxvq_u32((uint32x4_t)(a)) != 0)
+#define NATIVE_WIDEN(a) vcvt_f64_f32((float32x2_t)(a))
+#define NATIVE_FMA(a, b, c) vfmaq_f64(c, a, b)
+#elif VECTOR_BYTES == 16
+#define HAVE_FMA 0
+#define NATIVE_MAX_I16(a, b) _mm_max_epi16((__m128i)(a), (__m128i)(b))
+#define NATIVE_MIN_I16(a, b) _mm_min_epi16((__m128i)(a), (__m128i)(b))
+#define NATIVE_ANY(a) (_mm_movemask_epi8((__m128i)(a)) != 0)
+#define NATIVE_WIDEN(a) _mm_cvtps_pd((__m128)_mm_set_epi64x(0, (long long)(a)))
+#elif VECTOR_BYTES == 32
+#define HAVE_FMA 1
+#define NATIVE_MAX_I16(a, b) _mm256_max_epi16((__m256i)(a), (__m256i)(b))
+#define NATIVE_MIN_I16(a, b) _mm256_min_epi16((__m256i)(a), (__m256i)(b))
+#define NATIVE_ANY(a) (_mm256_movemask_epi8((__m256i)(a)) != 0)
+#define NATIVE_WIDEN(a) _mm256_cvtps_pd(a)
+#define NATIVE_FMA(a, b, c) _mm256_fmadd_pd(a, b, c)
+#else
+#define HAVE_FMA 1
+#define NATIVE_MAX_I16(a, b) _mm512_max_epi16((__m512i)(a), (__m512i)(b))
+#define NATIVE_MIN_I16(a, b) _mm512_min_epi16((__m512i)(a), (__m512i)(b))
+#define NATIVE_ANY(a) (_mm512_test_epi32_mask((__m512i)(a), (__m512i)(a)) != 0)
+#define NATIVE_WIDEN(a) _mm512_cvtps_pd(a)
+#define NATIVE_FMA(a, b, c) _mm512_fmadd_pd(a, b, c)
+#endif
+
+TEMPLATE bool vec_any(vec mask)
+{
+    return NATIVE_ANY(mask);
+}
+
+TEMPLATE vec vec_select(vec mask, vec a, vec b)
+{
+    return (mask & a) | (~mask & b);
+}
+
+#define SAME_IN_LANE(i, value) (value)
+
+TEMPLATE vec_f64 splat_f64(double value)
+{
+    return (vec_f64){EACH_F64(SAME_IN_LANE, value)};
+}
+
+TEMPLATE vec_f32 splat_f32(float value)
+{
+    return (vec_f32){EACH_F32(SAME_IN_LANE, value)};
+}
+
+TEMPLATE vec_f64 abs_f64(vec_f64 x)
+{
+    return (vec_f64)((vec)x & ~DOUBLE_SIGN);
+}
+
+/* Loads a whole vector, or 1, 2, 4, 8 or 16 bytes and zeros. */
+TEMPLATE vec vec_load_bytes(const void *array, size_t offset, size_t bytes)
+{
+    const char *from = (const char *)array + offset;
+    if (bytes == VECTOR_BYTES) {
+        vec whole;
+        memcpy(&whole, from, sizeof whole);
+        return whole;
+    }
+    uint64_t first = 0, second = 0;
+    memcpy(&first, from, bytes < 8 ? bytes : 8);
+    if (bytes == 16)
+        memcpy(&second, from + 8, 8);
+    return (vec){first, second};
+}
+
+TEMPLATE void vec_store_bytes(void *array, size_t offset, size_t bytes, vec value)
+{
+    char *to = (char *)array + offset;
+    if (bytes == VECTOR_BYTES) {
+        memcpy(to, &value, sizeof value);
+        return;
+    }
+    uint64_t first = value[0], second = value[1];
+    memcpy(to, &first, bytes < 8 ? bytes : 8);
+    if (bytes == 16)
+        memcpy(to + 8, &second, 8);
+}
+
+TEMPLATE vec vec_load(const void *array, size_t offset)
+{
+    return vec_load_bytes(array, offset, VECTOR_BYTES);
+}
+
+TEMPLATE void vec_store(void *array, size_t offset, vec value)
+{
+    vec_store_bytes(array, offset, VECTOR_BYTES, value);
+}
+
+/* The address may lie beyond the array. */
+TEMPLATE void prefetch(const void *array, size_t offset)
+{
+    __builtin_prefetch((const char *)array + offset);
+}
+
+/* In what follows, type is TYPE_FLOAT or TYPE_DOUBLE. */
+
+TEMPLATE size_t real_size(enum elem_type type)
+{
+    return type == TYPE_FLOAT ? sizeof(float) : sizeof(double);
+}
+
+/* Elements [index, index + lanes) as doubles. lanes is F64_LANES, or 1 for the rest to be 0. */
+TEMPLATE vec_f64 load_as_f64(enum elem_type type, const void *array, size_t index, size_t lanes)
+{
+    if (type == TYPE_DOUBLE)
+        return (vec_f64)vec_load_bytes(array, index * sizeof(double), lanes * sizeof(double));
+    if (lanes == 1)
+        return (vec_f64){((const float *)array)[index]};
+    half_f32 half;
+    memcpy(&half, (const float *)array + index, sizeof half);
+    return (vec_f64)NATIVE_WIDEN(half);
+}
+
+TEMPLATE void store_from_f64(enum elem_type type, void *array, size_t index, size_t lanes,
+                             vec_f64 value)
+{
+    if (type == TYPE_DOUBLE) {
+        vec_store_bytes(array, index * sizeof(double), lanes * sizeof(double), (vec)value);
+    } else {
+        half_f32 half = __builtin_convertvector(value, half_f32);
+        memcpy((float *)array + index, &half, lanes * sizeof(float));
+    }
+}
+
+#endif
