@@ -1,0 +1,327 @@
+/* Reductions of whole arrays, however they are cut, and sums by key. */
+#include <math.h>
+
+#include "support.h"
+
+enum { MAX_PARTS = 9 };
+
+struct arrays {
+    enum elem_type type;
+    enum shape shape;
+    size_t count, size;
+    char *x, *y; /* y is NULL for a sum */
+    struct sources memory;
+};
+
+/* Successive rounds go through every type and shape, for sums and for dot products. */
+static struct arrays random_arrays(int round, int max_log)
+{
+    struct arrays a = {.type = round % 2 ? TYPE_FLOAT : TYPE_DOUBLE,
+                       .shape = round / 4 % SHAPE_COUNT,
+                       .count = random_length(max_log)};
+    a.size = elem_size(a.type);
+    a.memory = sources_create(2, a.count, a.size);
+    a.x = a.memory.arrays[0];
+    fill_sample(format_of(a.type), a.shape, a.x, a.count);
+    if (round / 2 % 2) {
+        a.y = a.memory.arrays[1];
+        fill_factors(format_of(a.type), a.y, a.count);
+    }
+    return a;
+}
+
+static void expect_result(const struct arrays *a, enum reduce_op op, const void *got)
+{
+    element want;
+    oracle_real(a->type, op, &want, a->x, a->y, a->count);
+    EXPECT_BITS(got, &want, a->size, "op %d of %zu %s of shape %d:", op, a->count,
+                a->y ? "products" : "values", a->shape);
+}
+
+/* Part p is [cuts[p], cuts[p + 1]). Some are empty. Returns the number of parts. */
+static size_t random_cuts(size_t count, size_t cuts[MAX_PARTS + 1])
+{
+    size_t nparts = 1 + random_below(MAX_PARTS);
+    cuts[0] = 0;
+    for (size_t p = 1; p < nparts; p++)
+        cuts[p] = cuts[p - 1] + (random_below(4) ? random_below(count - cuts[p - 1] + 1) : 0);
+    cuts[nparts] = count;
+    return nparts;
+}
+
+/* Merges random runs of neighbours until parts[0] holds everything. */
+static void merge_parts(enum elem_type type, void *parts, size_t nparts)
+{
+    size_t size = elem_size(type);
+    do {
+        size_t first = random_below(nparts), n = 1 + random_below(nparts - first);
+        char *run = (char *)parts + first * size;
+        const void *sources[MAX_PARTS];
+        for (size_t s = 0; s < n; s++)
+            sources[s] = run + s * size;
+        engine->fold(type, OP_SUM, run, sources, n, 1);
+        memmove(run + size, run + n * size, (nparts - first - n) * size);
+        nparts -= n - 1;
+    } while (nparts > 1);
+}
+
+static void ordered_sums(void)
+{
+    for (int round = 0; round < 30 * 4 * SHAPE_COUNT; round++) {
+        struct arrays a = random_arrays(round, round % 5 ? 11 : 16);
+        struct tree_part parts[MAX_PARTS];
+        size_t cuts[MAX_PARTS + 1], nparts = random_cuts(a.count, cuts);
+        for (size_t p = 0; p < nparts; p++)
+            engine->array_ordered(a.type, &parts[p], cuts[p], a.x + cuts[p] * a.size,
+                                  a.y ? a.y + cuts[p] * a.size : NULL, cuts[p + 1] - cuts[p]);
+        merge_parts(a.type == TYPE_FLOAT ? TYPE_TREE_FLOAT : TYPE_TREE_DOUBLE, parts, nparts);
+        element got;
+        tree_part_value(a.type, &got, &parts[0]);
+        expect_result(&a, OP_SUM, &got);
+        sources_destroy(a.memory);
+    }
+}
+
+/* The part of 2^63 - 2 ones that has the most subtrees, between the first one and the last. */
+static void longest_tree_part(void)
+{
+    struct tree_part middle, all, last;
+    uint64_t end = (UINT64_C(1) << 63) - 1;
+    tree_part_init(&middle, 1);
+    while (1 + middle.count < end) {
+        int level = tree_level_at(1 + middle.count, end - 1 - middle.count);
+        tree_part_push(TYPE_DOUBLE, &middle, level, ldexp(1, level));
+    }
+    CU_ASSERT_EQUAL(middle.nsubtrees, 124);
+
+    double one = 1, sum;
+    engine->array_ordered(TYPE_DOUBLE, &all, 0, &one, NULL, 1);
+    engine->array_ordered(TYPE_DOUBLE, &last, end, &one, NULL, 1);
+    tree_part_merge(TYPE_DOUBLE, &all, &middle);
+    tree_part_merge(TYPE_DOUBLE, &all, &last);
+    tree_part_value(TYPE_DOUBLE, &sum, &all);
+    CU_ASSERT(all.nsubtrees == 1 && sum == 0x1p63);
+}
+
+static void exact_by_parts(const struct arrays *a, struct accum *total)
+{
+    struct accum parts[MAX_PARTS] = {0};
+    size_t cuts[MAX_PARTS + 1], nparts = random_cuts(a->count, cuts);
+    for (size_t p = 0; p < nparts; p++) {
+        engine->array_exact(a->type, &parts[p], a->x + cuts[p] * a->size,
+                            a->y ? a->y + cuts[p] * a->size : NULL, cuts[p + 1] - cuts[p]);
+        CU_ASSERT_EQUAL(accum_state(&parts[p]), ACCUM_OK);
+    }
+    merge_parts(TYPE_ACCUM, parts, nparts);
+    *total = parts[0];
+}
+
+static void exact_sums(void)
+{
+    for (int round = 0; round < 40 * 4 * SHAPE_COUNT; round++) {
+        struct arrays a = random_arrays(round, round % 5 ? 11 : 14);
+        struct accum total, permuted, one_by_one = {0};
+        exact_by_parts(&a, &total);
+        uint128 got = accum_round(format_of(a.type), &total);
+        expect_result(&a, OP_EXACT_SUM, &got);
+
+        /* Rounding would hide a wrong bit far down, so compare all the limbs too. */
+        for (size_t i = 0; i < a.count; i++) {
+            const float *xf = (float *)a.x + i, *yf = a.y ? (float *)a.y + i : NULL;
+            if (a.type == TYPE_FLOAT)
+                accum_add_float_product(&one_by_one, *xf, yf ? *yf : 1);
+            else
+                accum_add_product(&one_by_one, ((double *)a.x)[i], a.y ? ((double *)a.y)[i] : 1);
+        }
+        accum_normalize(&one_by_one);
+        CU_ASSERT(memcmp(&total, &one_by_one, sizeof total) == 0);
+
+        uint64_t order = random_bits();
+        for (size_t which = 0; which < 2; which++) {
+            seed_random(order);
+            random_shuffle(a.memory.arrays[which], a.count, a.size);
+        }
+        exact_by_parts(&a, &permuted);
+        CU_ASSERT(memcmp(&total, &permuted, sizeof total) == 0);
+        sources_destroy(a.memory);
+    }
+}
+
+static void strided_sums(void)
+{
+    for (int round = 0; round < 4 * 4 * SHAPE_COUNT; round += 1 + round % 2 * 2) {
+        struct arrays a = random_arrays(round, 13);
+        ptrdiff_t stride = (ptrdiff_t)random_below(7) - 3;
+        size_t n = stride == 0 ? a.count : a.count / (size_t)labs(stride);
+        const char *first = stride < 0 && n > 0 ? a.x + (a.count - 1) * a.size : a.x;
+
+        struct accum accum = {0};
+        set_hostile_controls();
+        shmemi_accum_add_strided(a.type, &accum, first, n, stride);
+        uint128 got = accum_round(format_of(a.type), &accum);
+        set_default_controls();
+
+        a.x = a.memory.arrays[1];
+        a.count = n;
+        for (size_t i = 0; i < n; i++)
+            memcpy(a.x + i * a.size, first + (ptrdiff_t)(i * a.size) * stride, a.size);
+        expect_result(&a, OP_EXACT_SUM, &got);
+        sources_destroy(a.memory);
+    }
+}
+
+static void extremes(void)
+{
+    for (int round = 0; round < 20 * 4 * SHAPE_COUNT; round++) {
+        struct arrays a = random_arrays(round, 11);
+        enum reduce_op op = a.y ? OP_MAX : OP_MIN;
+        element got;
+        a.y = NULL;
+        set_hostile_controls();
+        engine->array_fast(a.type, op, &got, a.x, NULL, a.count);
+        set_default_controls();
+        expect_result(&a, op, &got);
+        sources_destroy(a.memory);
+    }
+}
+
+/* Sums of small integers, zeros and infinities are the same in any order. */
+static void fill_order_free(enum elem_type type, void *array, size_t count, bool special)
+{
+    for (size_t i = 0; i < count; i++) {
+        long double value = (long double)random_below(33) - 16;
+        store_real(type, array, i, special && random_below(count) == 0 ? value * INFINITY : value);
+    }
+}
+
+static void fast_sums(void)
+{
+    for (int round = 0; round < 10 * 4 * SHAPE_COUNT; round++) {
+        struct arrays a = random_arrays(round, 12);
+        if (a.shape != SHAPE_ZEROS)
+            fill_order_free(a.type, a.x, a.count, a.shape == SHAPE_SPECIAL);
+        if (a.y)
+            fill_order_free(a.type, a.y, a.count, false);
+        element got;
+        engine->array_fast(a.type, OP_SUM, &got, a.x, a.y, a.count);
+        expect_result(&a, OP_SUM, &got);
+        sources_destroy(a.memory);
+    }
+}
+
+static int32_t *random_keys(size_t count, size_t nkeys, bool sorted)
+{
+    int32_t *keys = allocate(count * sizeof *keys);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (int32_t)(sorted ? i * i / count * nkeys / count : random_length(8) % nkeys);
+    return keys;
+}
+
+static struct arrays values_of_key(const struct arrays *all, const int32_t *keys, size_t key)
+{
+    struct arrays own = *all;
+    own.x = all->memory.arrays[1];
+    own.y = NULL;
+    own.count = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        if ((size_t)keys[i] == key)
+            memcpy(own.x + own.count++ * own.size, all->x + i * own.size, own.size);
+    }
+    return own;
+}
+
+static void check_grouped_sums(const struct arrays *a, const int32_t *keys, size_t nkeys)
+{
+    struct key_groups *groups = engine->key_group(a->type, nkeys, keys, a->x, a->count);
+    struct window window = engine->window_of(a->type, a->x, a->count);
+    char *ordered = allocate(nkeys * a->size), *exact = allocate(nkeys * a->size);
+    uint8_t *present = allocate(nkeys);
+    int64_t *wide = allocate(nkeys * wide_words(window) * sizeof *wide);
+    CU_ASSERT_PTR_NOT_NULL_FATAL(groups);
+
+    size_t cut = random_below(nkeys);
+    engine->key_sums_ordered(groups, ordered, present);
+    engine->key_widen(groups, window, wide, 0, cut);
+    engine->key_widen(groups, window, wide + cut * wide_words(window), cut, nkeys - cut);
+    engine->key_release(groups);
+    engine->narrow(a->type, window, exact, wide, nkeys);
+
+    for (size_t k = 0; k < nkeys; k++) {
+        long double sum = real_at(a->type, ordered, k);
+        CU_ASSERT(present[k] || (sum == 0 && signbit(sum)));
+    }
+    engine->key_clear_absent(a->type, ordered, present, nkeys);
+    for (size_t k = 0; k < nkeys; k++) {
+        struct arrays own = values_of_key(a, keys, k);
+        CU_ASSERT_EQUAL(present[k], own.count > 0);
+        expect_result(&own, OP_SUM, ordered + k * a->size);
+        expect_result(&own, OP_EXACT_SUM, exact + k * a->size);
+    }
+    free(wide);
+    free(present);
+    free(exact);
+    free(ordered);
+}
+
+static void sums_by_key(void)
+{
+    for (int round = 0; round < 8 * 4 * SHAPE_COUNT; round++) {
+        struct arrays a = random_arrays(round, 13);
+        size_t nkeys = 1 + random_length(7);
+        int32_t *keys = random_keys(a.count, nkeys, a.y != NULL);
+        check_grouped_sums(&a, keys, nkeys);
+
+        char *sums = allocate(nkeys * a.size);
+        random_bytes(sums, nkeys * a.size);
+        fill_order_free(a.type, a.x, a.count, a.shape == SHAPE_SPECIAL);
+        engine->key_sums_fast(a.type, sums, nkeys, keys, a.x, a.count);
+        for (size_t k = 0; k < nkeys; k++) {
+            struct arrays own = values_of_key(&a, keys, k);
+            expect_result(&own, OP_SUM, sums + k * a.size);
+        }
+        free(sums);
+        free(keys);
+        sources_destroy(a.memory);
+    }
+}
+
+static void bad_keys(void)
+{
+    for (int round = 0; round < 300; round++) {
+        size_t count = 1 + random_length(10), nkeys = 1 + random_length(8);
+        int32_t *keys = random_keys(count, nkeys, false);
+        CU_ASSERT_EQUAL(engine->first_bad_key(keys, count, nkeys), count);
+        CU_ASSERT_EQUAL(engine->first_bad_key(keys, count, 0), 0);
+
+        const int32_t bad[] = {(int32_t)nkeys, INT32_MAX, -1, INT32_MIN};
+        size_t at = random_below(count);
+        keys[at] = keys[count - 1] = bad[round % 4];
+        CU_ASSERT_EQUAL(engine->first_bad_key(keys, count, nkeys), at);
+        CU_ASSERT_EQUAL(engine->first_bad_key(keys, count, SIZE_MAX), keys[at] < 0 ? at : count);
+        free(keys);
+    }
+    CU_ASSERT_PTR_NULL(engine->key_group(TYPE_DOUBLE, SIZE_MAX, NULL, NULL, 0));
+}
+
+ON_EACH_ISA(ordered_sums)
+ON_EACH_ISA(exact_sums)
+ON_EACH_ISA(strided_sums)
+ON_EACH_ISA(extremes)
+ON_EACH_ISA(fast_sums)
+ON_EACH_ISA(sums_by_key)
+ON_EACH_ISA(bad_keys)
+
+int main(void)
+{
+    const CU_TestInfo tests[] = {
+        EACH_ISA("ordered sums follow the tree under any cut", ordered_sums),
+        {"a tree part holds any stretch of 2^63 positions", longest_tree_part},
+        EACH_ISA("exact sums agree with MPFR under any cut and order", exact_sums),
+        EACH_ISA("strided sums agree with MPFR under any controls", strided_sums),
+        EACH_ISA("max and min are right under any controls", extremes),
+        EACH_ISA("fast sums take every term once", fast_sums),
+        EACH_ISA("sums by key", sums_by_key),
+        EACH_ISA("the first bad key is found", bad_keys),
+        CU_TEST_INFO_NULL};
+    return run_suite("array", tests);
+}

@@ -1,0 +1,215 @@
+/* Prints a digest of every family of reproducible results, for comparing machines. It needs only
+ * libc, so that it can be cross-compiled. Usage: digests [ISA] */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "arith/sizes.h"
+#include "controls.h"
+#include "kernel/fpenv.h"
+#include "kernel/kernel.h"
+#include "samples.h"
+
+static const struct engine *const engine = &shmemi_host_engine;
+static uint64_t digest;
+
+/* FNV-1a */
+static void absorb(const void *data, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++)
+        digest = (digest ^ ((const unsigned char *)data)[i]) * UINT64_C(0x100000001b3);
+}
+
+static void fold_sample(enum elem_type type, enum elem_type part, enum reduce_op op, int round)
+{
+    size_t nsources = 1 + (round % 3 ? random_below(9) : random_length(7));
+    size_t count = random_below(70), bytes = count * elem_size(type);
+    struct sources sources = sources_create(nsources, bytes / elem_size(part), elem_size(part));
+    for (size_t s = 0; s < nsources; s++)
+        random_bytes(sources.arrays[s], bytes);
+    if (type >= TYPE_FLOAT)
+        sources_fill(sources, format_of(part), round % SHAPE_COUNT, bytes / elem_size(part));
+    engine->fold(type, op, sources.arrays[0], (const void *const *)sources.arrays, nsources, count);
+    absorb(sources.arrays[0], bytes);
+    sources_destroy(sources);
+}
+
+static void integer_folds(int round)
+{
+    for (enum elem_type type = TYPE_INT8; type <= TYPE_UINT64; type++)
+        fold_sample(type, type, round % (OP_PROD + 1), round);
+}
+
+static void tree_folds(int round)
+{
+    for (enum reduce_op op = OP_MAX; op <= OP_PROD; op++) {
+        fold_sample(TYPE_FLOAT, TYPE_FLOAT, op, round);
+        fold_sample(TYPE_DOUBLE, TYPE_DOUBLE, op, round);
+    }
+    fold_sample(TYPE_COMPLEX_FLOAT, TYPE_FLOAT, OP_PROD, round);
+    fold_sample(TYPE_COMPLEX_DOUBLE, TYPE_DOUBLE, OP_PROD, round);
+}
+
+static void exact_folds(int round)
+{
+    fold_sample(TYPE_FLOAT, TYPE_FLOAT, OP_EXACT_SUM, round);
+    fold_sample(TYPE_DOUBLE, TYPE_DOUBLE, OP_EXACT_SUM, round);
+    fold_sample(TYPE_COMPLEX_DOUBLE, TYPE_DOUBLE, OP_EXACT_SUM, round);
+}
+
+static void reduce_array(enum elem_type type, const void *x, const void *y, size_t count)
+{
+    size_t size = elem_size(type), cut = random_below(count + 1);
+    struct tree_part left, right;
+    struct accum accum = {0};
+    uint128 results[4] = {0};
+    engine->array_ordered(type, &left, 0, x, y, cut);
+    engine->array_ordered(type, &right, cut, (const char *)x + cut * size,
+                          y ? (const char *)y + cut * size : NULL, count - cut);
+    tree_part_merge(type, &left, &right);
+    tree_part_value(type, &results[0], &left);
+    engine->array_exact(type, &accum, x, y, count);
+    results[1] = accum_round(format_of(type), &accum);
+    engine->array_fast(type, OP_MAX, &results[2], x, NULL, count);
+    engine->array_fast(type, OP_MIN, &results[3], x, NULL, count);
+    accum_normalize(&accum);
+    absorb(results, sizeof results);
+    absorb(&accum, sizeof accum);
+}
+
+static void arrays(int round)
+{
+    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++) {
+        size_t count = random_length(14);
+        struct sources pair = sources_create(2, count, elem_size(type));
+        fill_sample(format_of(type), round % SHAPE_COUNT, pair.arrays[0], count);
+        fill_factors(format_of(type), pair.arrays[1], count);
+        reduce_array(type, pair.arrays[0], NULL, count);
+        reduce_array(type, pair.arrays[0], pair.arrays[1], count);
+        sources_destroy(pair);
+    }
+}
+
+/* Stores the exact sums of the sources in the first, by way of the travelling form. */
+static void sum_by_travel(enum elem_type type, struct sources sources, size_t count)
+{
+    struct window window = empty_window();
+    for (size_t s = 0; s < sources.nsources; s++)
+        window = window_union(window, engine->window_of(type, sources.arrays[s], count));
+    size_t words = count * wide_words(window);
+    int64_t *total = allocate(words * sizeof *total), *wide = allocate(words * sizeof *wide);
+    for (size_t s = 0; s < sources.nsources; s++) {
+        engine->widen(type, window, wide, sources.arrays[s], count);
+        engine->fold(TYPE_INT64, OP_SUM, total, (const void *[]){total, wide}, 2, words);
+    }
+    engine->narrow(type, window, sources.arrays[0], total, count);
+    free(wide);
+    free(total);
+}
+
+static void travelling_sums(int round)
+{
+    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++) {
+        size_t count = random_below(20);
+        struct sources sources = sources_create(1 + random_below(9), count, elem_size(type));
+        sources_fill(sources, format_of(type), round % SHAPE_COUNT, count);
+        sum_by_travel(type, sources, count);
+        absorb(sources.arrays[0], count * elem_size(type));
+        sources_destroy(sources);
+    }
+}
+
+static void sums_by_key(int round)
+{
+    enum { COUNT = 1500, KEYS = 40 };
+    enum elem_type type = random_below(2) ? TYPE_FLOAT : TYPE_DOUBLE;
+    int32_t keys[COUNT];
+    uint8_t present[KEYS];
+    void *values = allocate(COUNT * elem_size(type)), *sums = allocate(KEYS * elem_size(type));
+    fill_sample(format_of(type), round % SHAPE_COUNT, values, COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        keys[i] = (int32_t)random_length(5);
+    keys[COUNT - 1 - random_below(COUNT / 2)] = KEYS;
+    size_t count = engine->first_bad_key(keys, COUNT, KEYS);
+
+    struct window window = engine->window_of(type, values, count);
+    int64_t *wide = allocate(KEYS * wide_words(window) * sizeof *wide);
+    struct key_groups *groups = engine->key_group(type, KEYS, keys, values, count);
+    engine->key_sums_ordered(groups, sums, present);
+    absorb(sums, KEYS * elem_size(type));
+    engine->key_widen(groups, window, wide, 0, KEYS);
+    engine->narrow(type, window, sums, wide, KEYS);
+    absorb(sums, KEYS * elem_size(type));
+    engine->key_release(groups);
+    free(wide);
+    free(sums);
+    free(values);
+}
+
+/* AArch64's long double is binary128. There the engine computes these sums and products of three;
+ * on x86-64, the compiler's __float128 and the rounding that MPFR has checked stand in for it. */
+static void binary128(int round)
+{
+    const struct format format = {113, 112, 15, 16};
+    uint128 x[3], results[4];
+    fill_sample(format, round % SHAPE_COUNT, x, 3);
+#ifdef __x86_64__
+    __float128 q[3];
+    memcpy(q, x, sizeof q);
+    __float128 tree[2] = {q[0] + q[1] + q[2], q[0] * q[1] * q[2]};
+    memcpy(results, tree, sizeof tree);
+    for (int i = 0; i < 2; i++)
+        results[i] = __builtin_isnan(tree[i]) ? (uint128)0x7fff8 << 108 : results[i];
+
+    struct window window = window_between(format, -16494, 16271);
+    int64_t *wide = allocate(wide_words(window) * sizeof *wide);
+    unsigned seen = 0;
+    for (int i = 0; i < 3; i++) {
+        wide_add_term(window, wide, format_unpack(format, x[i]));
+        seen |= format_unpack(format, x[i]).seen;
+    }
+    wide_set_seen(window, wide, seen);
+    results[2] = results[3] = wide_round(format, window, wide);
+    free(wide);
+#else
+    void *arrays[] = {&x[0], &x[1], &x[2]};
+    for (int i = 0; i < 3; i++)
+        engine->fold(TYPE_LONG_DOUBLE, OP_SUM + i, &results[i], (const void *const *)arrays, 3, 1);
+    sum_by_travel(TYPE_LONG_DOUBLE, (struct sources){3, arrays, NULL}, 1);
+    results[3] = x[0];
+#endif
+    absorb(results, sizeof results);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(int round);
+        int rounds_per_shape;
+    } families[] = {{"integer-folds", integer_folds, 10},
+                    {"tree-folds", tree_folds, 15},
+                    {"exact-folds", exact_folds, 40},
+                    {"arrays", arrays, 40},
+                    {"travelling-sums", travelling_sums, 100},
+                    {"sums-by-key", sums_by_key, 10},
+                    {"binary128", binary128, 300}};
+
+    const char *allowed = shmemi_kernel_select(argc > 1 ? argv[1] : "auto");
+    if (allowed) {
+        fprintf(stderr, "digests: this machine allows %s\n", allowed);
+        return 77;
+    }
+    for (size_t f = 0; f < sizeof families / sizeof *families; f++) {
+        seed_random(f);
+        digest = UINT64_C(0xcbf29ce484222325);
+        set_hostile_controls();
+        struct fp_state caller = fp_enter(TYPE_DOUBLE);
+        for (int round = 0; round < families[f].rounds_per_shape * SHAPE_COUNT; round++)
+            families[f].run(round);
+        fp_leave(caller);
+        set_default_controls();
+        printf("%s %016" PRIx64 "\n", families[f].name, digest);
+    }
+    return 0;
+}

@@ -1,0 +1,261 @@
+/* The inline arithmetic: single steps, rounding, and the accumulator with its stored format. */
+#include <float.h>
+#include <math.h>
+#include <mpfr.h>
+
+#include "support.h"
+
+static void steps(void)
+{
+    seed_test();
+    for (int round = 0; round < 2000 * SHAPE_COUNT; round++) {
+        float f[4], want_f[2];
+        double d[4], want_d[2];
+        fill_sample(format_of(TYPE_FLOAT), round % SHAPE_COUNT, f, 4);
+        fill_sample(format_of(TYPE_DOUBLE), round % SHAPE_COUNT, d, 4);
+
+        float got_f[] = {float_maximum(f[0], f[1]), float_minimum(f[0], f[1])};
+        double got_d[] = {double_maximum(d[0], d[1]), double_minimum(d[0], d[1])};
+        for (int i = 0; i < 2; i++) {
+            oracle_reduce(TYPE_FLOAT, OP_MAX + i, &want_f[i], f, 2);
+            oracle_reduce(TYPE_DOUBLE, OP_MAX + i, &want_d[i], d, 2);
+        }
+        EXPECT_BITS(got_f, want_f, sizeof got_f, "max and min of %a, %a:", f[0], f[1]);
+        EXPECT_BITS(got_d, want_d, sizeof got_d, "max and min of %a, %a:", d[0], d[1]);
+
+        struct complex_float cf = complex_float_multiply((struct complex_float){f[0], f[1]},
+                                                         (struct complex_float){f[2], f[3]});
+        struct complex_double cd = complex_double_multiply((struct complex_double){d[0], d[1]},
+                                                           (struct complex_double){d[2], d[3]});
+        cf = (struct complex_float){float_canonical(cf.re), float_canonical(cf.im)};
+        cd = (struct complex_double){double_canonical(cd.re), double_canonical(cd.im)};
+        oracle_reduce(TYPE_COMPLEX_FLOAT, OP_PROD, want_f, f, 2);
+        oracle_reduce(TYPE_COMPLEX_DOUBLE, OP_PROD, want_d, d, 2);
+        EXPECT_BITS(&cf, want_f, sizeof cf, "complex product:");
+        EXPECT_BITS(&cd, want_d, sizeof cd, "complex product:");
+    }
+}
+
+static void set_binary128(mpfr_t to, uint128 bits)
+{
+    int field = (int)(bits >> 112) & 0x7fff;
+    uint64_t high = (uint64_t)(bits >> 64) & 0xffffffffffff, low = (uint64_t)bits;
+    mpfr_set_ui_2exp(to, high | (uint64_t)(field > 0) << 48, 64, MPFR_RNDN);
+    mpfr_add_ui(to, to, low, MPFR_RNDN);
+    mpfr_mul_2si(to, to, (field > 0 ? field : 1) - 16383 - 112, MPFR_RNDN);
+    if (field == 0x7fff && (high | low) != 0)
+        mpfr_set_nan(to);
+    else if (field == 0x7fff)
+        mpfr_set_inf(to, 1);
+    mpfr_setsign(to, to, (int)(bits >> 127), MPFR_RNDN);
+}
+
+static void round_to_binary128(mpfr_t to, mpfr_t exact)
+{
+    mpfr_exp_t least = mpfr_get_emin(), greatest = mpfr_get_emax();
+    int direction = mpfr_set(to, exact, MPFR_RNDN);
+    mpfr_set_emin(-16493);
+    mpfr_set_emax(16384);
+    mpfr_subnormalize(to, mpfr_check_range(to, direction, MPFR_RNDN), MPFR_RNDN);
+    mpfr_set_emin(least);
+    mpfr_set_emax(greatest);
+}
+
+/* AArch64's long double, checked on whatever machine has MPFR. */
+static void binary128_sums(void)
+{
+    const struct format format = {113, 112, 15, 16};
+    const struct window window = window_between(format, -16494, 16271);
+    int64_t *wide = allocate(wide_words(window) * sizeof *wide);
+    mpfr_t sum, value, want;
+    mpfr_init2(sum, 33024);
+    mpfr_inits2(113, value, want, (mpfr_ptr)NULL);
+    seed_test();
+
+    for (int round = 0; round < 300 * SHAPE_COUNT; round++) {
+        uint128 x[16];
+        size_t count = 1 + random_below(LENGTH(x));
+        unsigned seen = 0;
+        fill_sample(format, round % SHAPE_COUNT, x, count);
+        wide_clear(window, wide);
+        mpfr_set_zero(sum, -1);
+        for (size_t i = 0; i < count; i++) {
+            struct term term = format_unpack(format, x[i]);
+            wide_add_term(window, wide, term);
+            seen |= term.seen;
+            set_binary128(value, x[i]);
+            mpfr_add(sum, sum, value, MPFR_RNDN);
+        }
+        wide_set_seen(window, wide, seen);
+        uint128 got = wide_round(format, window, wide);
+        set_binary128(value, got);
+        round_to_binary128(want, sum);
+        if (mpfr_nan_p(want))
+            CU_ASSERT(got == (uint128)0x7fff8 << 108)
+        else
+            CU_ASSERT(mpfr_equal_p(value, want) && !mpfr_signbit(value) == !mpfr_signbit(want))
+    }
+    mpfr_clears(sum, value, want, (mpfr_ptr)NULL);
+    free(wide);
+}
+
+static void expect_value(const struct accum *accum, double want)
+{
+    double got = accum_to_double(accum);
+    CU_ASSERT_EQUAL(accum_state(accum), ACCUM_OK);
+    EXPECT_BITS(&got, &want, sizeof want, "%a is not %a:", got, want);
+}
+
+static struct accum product_of(double x, double y)
+{
+    struct accum accum = {0};
+    accum_add_product(&accum, x, y);
+    return accum;
+}
+
+static void zeros_and_specials(void)
+{
+    static const struct {
+        double x, y, want;
+    } cases[] = {{-0.0, 1, -0.0},
+                 {-0.0, -1, 0.0},
+                 {-0x1p-1074, 0x1p-1074, -0.0},
+                 {0x1p-1074, 0.5, 0.0},
+                 {0x1p-1074, 0x1.0000000000001p-1, 0x1p-1074},
+                 {0x3p-1074, 0.5, 0x2p-1074},
+                 {INFINITY, 0, NAN},
+                 {-INFINITY, -0x1p-1074, INFINITY},
+                 {-NAN, 1, NAN},
+                 {DBL_MAX, -2, -INFINITY}};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        struct accum accum = product_of(cases[i].x, cases[i].y), empty = {0};
+        accum_merge(&accum, &empty);
+        expect_value(&accum, cases[i].want);
+        expect_value(&empty, 0.0);
+    }
+
+    struct accum accum = product_of(DBL_MAX, 1);
+    accum_add_double(&accum, 0x1p970);
+    expect_value(&accum, INFINITY);
+    accum_add_product(&accum, -0x1p-1074, 0x1p-1074);
+    expect_value(&accum, DBL_MAX);
+}
+
+/* By way of a double, this sum would become a tie and round down. */
+static void floats_are_rounded_once(void)
+{
+    struct accum accum = {0};
+    accum_add_float(&accum, 1);
+    accum_add_float(&accum, 0x1p-24F);
+    accum_add_double(&accum, 0x1p-200);
+    CU_ASSERT(accum_to_float(&accum) == 1 + 0x1p-23F);
+}
+
+static void capacity(void)
+{
+    for (int sign = -1; sign <= 1; sign += 2) {
+        struct accum most = product_of(sign * DBL_MAX, DBL_MAX);
+        struct accum opposite = product_of(-sign * DBL_MAX, DBL_MAX);
+        for (int doubling = 0; doubling < 63; doubling++) {
+            accum_merge(&most, &most);
+            accum_merge(&opposite, &opposite);
+        }
+        accum_add_double(&opposite, 0x1p-1074);
+        accum_merge(&opposite, &most);
+        expect_value(&opposite, 0x1p-1074);
+
+        accum_merge(&most, &most);
+        CU_ASSERT_EQUAL(accum_state(&most), ACCUM_OVERFLOWED);
+        CU_ASSERT(isnan(accum_to_double(&most)));
+        accum_merge(&opposite, &most);
+        CU_ASSERT_EQUAL(accum_state(&opposite), ACCUM_OVERFLOWED);
+    }
+}
+
+/* 2^32 additions fill a limb twice over, so carries must have been passed on in time. */
+static void no_lost_carry(void)
+{
+    enum { BATCH = 1 << 12 };
+    const double all_ones = 0x1.fffffffffffffp+20;
+    struct accum accum = {0}, batch = {0};
+    for (int i = 0; i < BATCH; i++)
+        accum_add_double(&batch, all_ones);
+    CU_ASSERT_EQUAL(batch.pending, BATCH);
+    for (uint64_t added = 0; added < UINT64_C(1) << 32; added += BATCH) {
+        for (int limb = -ACCUM_LOW - 2; limb <= -ACCUM_LOW + 1; limb++)
+            accum.limbs[limb] += batch.limbs[limb];
+        accum_record(&accum, BATCH, SEEN_ORDINARY);
+    }
+    expect_value(&accum, all_ones * 0x1p32);
+}
+
+static void damage_is_reported(void)
+{
+    const struct accum good = product_of(1.5, 3);
+    struct accum bad[] = {good, good, good, good, good, {0}, {0}};
+    bad[0].flags |= 1 << 9;
+    bad[1].pending = UINT32_MAX;
+    bad[2].reserved = 1;
+    bad[3].limbs[7] = INT64_C(1) << 40;
+    bad[4].limbs[ACCUM_LIMBS - 1] = INT64_MIN;
+    bad[5].limbs[70] = 1;
+    bad[6].flags = SEEN_TERM;
+    for (size_t i = 0; i < LENGTH(bad); i++)
+        CU_ASSERT_EQUAL(accum_state(&bad[i]), ACCUM_DAMAGED);
+
+    struct accum future = good;
+    future.version = ACCUM_VERSION + 1;
+    CU_ASSERT_EQUAL(accum_state(&future), ACCUM_UNKNOWN_VERSION);
+
+    seed_test();
+    for (int round = 0; round < 1000; round++) {
+        struct accum rubbish;
+        random_bytes(&rubbish, sizeof rubbish);
+        memcpy(&rubbish, &good, (size_t)(round % 2) * offsetof(struct accum, limbs));
+        CU_ASSERT_NOT_EQUAL(accum_state(&rubbish), ACCUM_OK);
+    }
+}
+
+/* The file must never change: it stands for the checkpoints that users hold. It was written after
+ * adding these products, with no carry passed on. */
+static void version_1_opens(void)
+{
+    static const double products[][2] = {{0x1.23456789abcdep+1000, 0x1.fedcba9876543p+900},
+                                         {-1, 0x1.921fb54442d18p+1},
+                                         {0x1p-1074, 0x3p-1074},
+                                         {0x1.5bf0a8b145769p-60, 1},
+                                         {-0x1.23456789abcdep+1000, 0x1.fedcba9876543p+900}};
+    const char *srcdir = getenv("srcdir");
+    char path[4096];
+    snprintf(path, sizeof path, "%s/tests/arith/accum-v1.bin", srcdir ? srcdir : ".");
+    FILE *file = fopen(path, "rb");
+    CU_ASSERT_PTR_NOT_NULL_FATAL(file);
+    struct accum stored;
+    CU_ASSERT_EQUAL(fread(&stored, 1, sizeof stored, file), 1088);
+    fclose(file);
+
+    expect_value(&stored, -0x1.921fb54442d18p+1);
+    accum_add_double(&stored, 0x1.921fb54442d18p+1);
+    expect_value(&stored, 0x1.5bf0a8b145769p-60);
+    accum_add_double(&stored, -0x1.921fb54442d18p+1);
+    for (size_t i = 0; i < LENGTH(products); i++)
+        accum_add_product(&stored, -products[i][0], products[i][1]);
+    accum_normalize(&stored);
+    for (int i = 0; i < ACCUM_LIMBS; i++)
+        CU_ASSERT_EQUAL(stored.limbs[i], 0);
+}
+
+int main(void)
+{
+    const CU_TestInfo tests[] = {
+        {"max, min and complex products", steps},
+        {"binary128 sums agree with MPFR", binary128_sums},
+        {"zeros, underflow, overflow and special products", zeros_and_specials},
+        {"a float is rounded once", floats_are_rounded_once},
+        {"an accumulator holds 2^63 of the largest products, and reports overflow", capacity},
+        {"2^32 values with all bits set lose no carry", no_lost_carry},
+        {"damaged and unknown accumulators are reported", damage_is_reported},
+        {"a stored accumulator of version 1 opens", version_1_opens},
+        CU_TEST_INFO_NULL};
+    return run_suite("scalar", tests);
+}
