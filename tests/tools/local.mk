@@ -14,3 +14,9 @@ tests_tools_write_trace_LDFLAGS = -Wl,--build-id
 
 TESTS += tests/tools/format.test
 EXTRA_DIST += tests/tools/format.test tests/tools/format-1
+
+TESTS += tests/tools/includes.test
+EXTRA_DIST += tests/tools/includes.test
+
+# scripts/check-long builds these with libFuzzer.
+EXTRA_DIST += tests/fuzz/parse.c tests/fuzz/trace_reader.c
