@@ -90,12 +90,13 @@ needed() {
 }
 
 # counted COMMAND...: run `make check` or one of these scripts, and add the totals that it prints.
-# Of the tests that pass, only the number is shown.
+# Tests that pass are shown only by the name of their file.
 counted() {
     local log status=0 pass fail skip
     log=$(mktemp)
     "$@" 2>&1 | tee "$log" | awk '
-        /^(PASS|# [A-Z]+): / && !/\([0-9]+ s\)$/ || /^(=+|Testsuite summary.*)$/ { next }
+        /^PASS: tests\// { if (!shown[$2]++) { print "  " $2; fflush() }; next }
+        /^(# [A-Z]+: +[0-9]+|=+|Testsuite summary.*)$/ { next }
         /^[0-9]+ passed, [0-9]+ failed/ { printf "  (%s)\n", $0; next }
         { print; fflush() }' || status=$?
     read -r pass fail skip < <(awk '
