@@ -127,7 +127,7 @@ launch() {
     shift
     count=(-n "$(layout_pes "$layout")")
     [[ " $* " == *" : -n "* ]] && count=()
-    if [[ $layout == *[ux+]* && $HAVE_UCX == no ]]; then
+    if [[ $layout == *[ux+]* && $layout != 1x* && $HAVE_UCX == no ]]; then
         echo "the library was built without UCX" >&2
         return "$SKIPPED"
     fi

@@ -1,0 +1,130 @@
+# Tests that launch jobs and see only the public interface. To run one case by hand:
+#   oshrun -n 3 tests/launch/arithmetic CASE     (TEST_SEED, TEST_THOROUGH and TEST_VERBOSE apply)
+LAUNCH_TESTS = \
+	tests/launch/arithmetic.test tests/launch/communication.test tests/launch/examples.test \
+	tests/launch/faults.test tests/launch/habits.test tests/launch/misuse.test \
+	tests/launch/settings.test tests/launch/threads.test
+TESTS += $(LAUNCH_TESTS)
+EXTRA_DIST += $(LAUNCH_TESTS) tests/launch/common.sh tests/launch/supervise \
+	tests/launch/programs/with_mpi.c
+
+LAUNCH_CPPFLAGS = $(UNIT_CPPFLAGS) -I$(srcdir)/tests/launch
+LAUNCH_LIBS = tests/launch/libsupport.la libreproshmem.la $(TEST_LIBS) -lm
+
+check_LTLIBRARIES += tests/launch/libsupport.la
+tests_launch_libsupport_la_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_libsupport_la_SOURCES = \
+	tests/launch/support/buffers.c tests/launch/support/buffers.h \
+	tests/launch/support/controls.c tests/launch/support/controls.h \
+	tests/launch/support/exchanges.c tests/launch/support/exchanges.h \
+	tests/launch/support/oracle.c tests/launch/support/oracle.h tests/launch/support/problem.c \
+	tests/launch/support/problem.h tests/launch/support/routines.c \
+	tests/launch/support/routines.h tests/launch/support/testing.c \
+	tests/launch/support/testing.h tests/launch/support/types.h tests/launch/support/values.c \
+	tests/launch/support/values.h
+
+check_PROGRAMS += tests/launch/arithmetic
+tests_launch_arithmetic_SOURCES = \
+	tests/launch/reductions/accumulators.c tests/launch/reductions/by_key.c \
+	tests/launch/reductions/cases.h tests/launch/reductions/cuts.c \
+	tests/launch/reductions/cuts.h tests/launch/reductions/global.c \
+	tests/launch/reductions/groups.c tests/launch/reductions/known_values.c \
+	tests/launch/reductions/main.c tests/launch/reductions/standard.c
+tests_launch_arithmetic_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_arithmetic_LDADD = $(LAUNCH_LIBS)
+tests_launch_arithmetic_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/communication
+tests_launch_communication_SOURCES = \
+	tests/launch/families/atomics.c tests/launch/families/cases.h \
+	tests/launch/families/collectives.c tests/launch/families/heap.c \
+	tests/launch/families/locks.c tests/launch/families/main.c tests/launch/families/ordering.c \
+	tests/launch/families/rma.c tests/launch/families/teams.c tests/launch/families/wait.c
+tests_launch_communication_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_communication_LDADD = $(LAUNCH_LIBS)
+tests_launch_communication_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/legacy
+tests_launch_legacy_SOURCES = tests/launch/programs/legacy.c
+tests_launch_legacy_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_legacy_LDADD = $(LAUNCH_LIBS)
+tests_launch_legacy_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/lifecycle
+tests_launch_lifecycle_SOURCES = tests/launch/programs/lifecycle.c
+tests_launch_lifecycle_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_lifecycle_LDADD = $(LAUNCH_LIBS)
+tests_launch_lifecycle_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/misuse
+tests_launch_misuse_SOURCES = tests/launch/programs/misuse.c
+tests_launch_misuse_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_misuse_LDADD = $(LAUNCH_LIBS)
+tests_launch_misuse_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/probe
+tests_launch_probe_SOURCES = tests/launch/programs/probe.c
+tests_launch_probe_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_probe_LDADD = $(LAUNCH_LIBS)
+tests_launch_probe_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/profiled
+tests_launch_profiled_SOURCES = tests/launch/programs/profiled.c
+tests_launch_profiled_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_profiled_LDADD = $(LAUNCH_LIBS)
+tests_launch_profiled_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/resources
+tests_launch_resources_SOURCES = tests/launch/programs/resources.c
+tests_launch_resources_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_resources_LDADD = $(LAUNCH_LIBS)
+tests_launch_resources_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/stranger
+tests_launch_stranger_SOURCES = tests/launch/programs/stranger.c
+tests_launch_stranger_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_stranger_LDADD = $(LAUNCH_LIBS)
+tests_launch_stranger_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/threads
+tests_launch_threads_SOURCES = tests/launch/programs/threads.c
+tests_launch_threads_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_threads_LDADD = $(LAUNCH_LIBS)
+tests_launch_threads_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/victim
+tests_launch_victim_SOURCES = tests/launch/programs/victim.c
+tests_launch_victim_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_victim_LDADD = $(LAUNCH_LIBS)
+tests_launch_victim_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/binding
+tests_launch_binding_SOURCES = tests/launch/programs/binding.c
+tests_launch_binding_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_binding_LDADD = -ldl
+tests_launch_binding_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/coupled_1
+tests_launch_coupled_1_SOURCES = tests/launch/programs/coupled.c
+tests_launch_coupled_1_CPPFLAGS = $(LAUNCH_CPPFLAGS) -DMODEL=1
+tests_launch_coupled_1_LDADD = $(LAUNCH_LIBS)
+tests_launch_coupled_1_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/coupled_2
+tests_launch_coupled_2_SOURCES = tests/launch/programs/coupled.c
+tests_launch_coupled_2_CPPFLAGS = $(LAUNCH_CPPFLAGS) -DMODEL=2
+tests_launch_coupled_2_LDADD = $(LAUNCH_LIBS)
+tests_launch_coupled_2_LDFLAGS = -no-install
+
+# One file with the macro, linked into a program and as a module to load.
+check_LTLIBRARIES += tests/launch/deterministic.la
+tests_launch_deterministic_la_SOURCES = tests/launch/programs/deterministic.c
+tests_launch_deterministic_la_LIBADD = libreproshmem.la
+tests_launch_deterministic_la_LDFLAGS = -module -avoid-version -shared -rpath $(abs_builddir)
+
+check_PROGRAMS += tests/launch/probe_deterministic
+tests_launch_probe_deterministic_SOURCES = \
+	tests/launch/programs/deterministic.c tests/launch/programs/probe.c
+tests_launch_probe_deterministic_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_probe_deterministic_LDADD = $(LAUNCH_LIBS)
+tests_launch_probe_deterministic_LDFLAGS = -no-install
