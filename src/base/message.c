@@ -1,0 +1,133 @@
+#include "base/message.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/wait.h"
+
+THREAD_LOCAL const char *shmemi_routine;
+
+static int my_pe = -1;
+static void (*abort_whole_job)(void);
+
+/* All sequentially consistent; none is on a hot path. */
+static atomic_int own_failure_flag;
+static _Atomic(atomic_int *) failure_flag = &own_failure_flag;
+static atomic_bool failures_are_ignored;
+
+void shmemi_message_start(int pe, void (*abort_job)(void))
+{
+    my_pe = pe;
+    abort_whole_job = abort_job;
+}
+
+void shmemi_share_failure_flag(atomic_int *flag)
+{
+    failure_flag = flag ? flag : &own_failure_flag;
+}
+
+void shmemi_ignore_failures(void)
+{
+    failures_are_ignored = true;
+}
+
+/* Before start-up only the launcher's environment says who we are. */
+static int pe_for_messages(void)
+{
+    const char *rank = getenv("PMIX_RANK");
+    return my_pe >= 0 ? my_pe : rank ? (int)strtol(rank, NULL, 10) : 0;
+}
+
+/* One write, so that the lines of different PEs do not mix. */
+__attribute__((format(printf, 3, 0))) static void print(const char *label, const char *routine,
+                                                        const char *format, va_list arguments)
+{
+    char line[2048];
+    int head = snprintf(line, sizeof line, "ReproSHMEM: PE %d: %s%s%s", pe_for_messages(), label,
+                        routine ? routine : "", routine ? ": " : "");
+    (void)vsnprintf(line + head, sizeof line - (size_t)head - 1, format, arguments);
+    size_t length = strlen(line);
+    line[length] = '\n';
+    ssize_t written = write(STDERR_FILENO, line, length + 1);
+    (void)written;
+}
+
+#define PRINT_ARGUMENTS(label, routine)       \
+    va_list arguments;                        \
+    va_start(arguments, format);              \
+    print(label, routine, format, arguments); \
+    va_end(arguments)
+
+void shmemi_report(const char *format, ...)
+{
+    PRINT_ARGUMENTS("", shmemi_routine);
+}
+
+void shmemi_warn(const char *format, ...)
+{
+    PRINT_ARGUMENTS("warning: ", shmemi_routine);
+}
+
+void shmemi_inform(const char *format, ...)
+{
+    PRINT_ARGUMENTS("", NULL);
+}
+
+bool shmemi_problem(struct problem *problem, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!has_problem(problem))
+        (void)vsnprintf(problem->text, sizeof problem->text, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+/* Another thread may hold the lock for good, and the job must end regardless. */
+static void flush_output(void)
+{
+    if (ftrylockfile(stdout) == 0) {
+        (void)fflush(stdout);
+        funlockfile(stdout);
+    }
+}
+
+void shmemi_end_job(void)
+{
+    flush_output();
+    if (abort_whole_job)
+        abort_whole_job();
+    _exit(EXIT_FAILURE);
+}
+
+void shmemi_await_end(void)
+{
+    enum { PATIENCE_SECONDS = 5 };
+    flush_output();
+    uint64_t deadline = shmemi_now() + PATIENCE_SECONDS * SECOND;
+    while (failures_are_ignored || shmemi_now() < deadline)
+        nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
+    shmemi_end_job();
+}
+
+void shmemi_fail(const char *format, ...)
+{
+    if (failures_are_ignored || atomic_exchange(failure_flag, 1))
+        shmemi_await_end();
+    flush_output();
+    PRINT_ARGUMENTS("", shmemi_routine);
+    shmemi_end_job();
+}
+
+void *shmemi_allocate(size_t count, size_t size)
+{
+    void *memory = calloc(max_size(count, 1), max_size(size, 1));
+    if (!memory)
+        shmemi_fail("no memory for %zu items of %zu bytes: free some, or raise ulimit -v", count,
+                    size);
+    return memory;
+}

@@ -1,0 +1,44 @@
+/* Errors and warnings. Each is one line on stderr that names the PE and the public routine. */
+#ifndef BASE_MESSAGE_H
+#define BASE_MESSAGE_H
+
+#include <stdatomic.h>
+
+#include "base/common.h"
+
+/* The public routine that this thread is in. */
+extern HIDDEN THREAD_LOCAL const char *shmemi_routine;
+
+/* Why something could not be done, kept for a caller that decides whether to end the job. */
+struct problem {
+    char text[1024];
+};
+
+/* Keeps the first problem only. Returns false, so that a failing function can return it. */
+PRINTF_LIKE(2) bool shmemi_problem(struct problem *problem, const char *format, ...);
+
+static inline bool has_problem(const struct problem *problem)
+{
+    return problem->text[0] != '\0';
+}
+
+PRINTF_LIKE(1) void shmemi_report(const char *format, ...);
+PRINTF_LIKE(1) void shmemi_warn(const char *format, ...);
+PRINTF_LIKE(1) void shmemi_inform(const char *format, ...);
+/* Reports and ends the job. */
+PRINTF_LIKE(1) __attribute__((cold)) _Noreturn void shmemi_fail(const char *format, ...);
+/* Ends the job for a reason that has been reported. */
+_Noreturn void shmemi_end_job(void);
+/* Waits for the end that another thread or PE is bringing about. */
+_Noreturn void shmemi_await_end(void);
+
+/* Zeroed memory, or the end of the job. */
+__attribute__((returns_nonnull)) void *shmemi_allocate(size_t count, size_t size);
+
+void shmemi_message_start(int pe, void (*abort_job)(void));
+/* Of the PEs that share this flag, only the first to fail prints. NULL for a flag of one's own. */
+void shmemi_share_failure_flag(atomic_int *flag);
+/* From now on failures are the expected effects of an orderly exit. */
+void shmemi_ignore_failures(void);
+
+#endif

@@ -1,0 +1,71 @@
+#include "base/module.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/settings.h"
+#include "build_id.h"
+
+struct module_head {
+    int interface_version;
+    const char *build_id;
+};
+
+static bool try_path(char path[PATH_MAX], const char *directory, size_t length,
+                     const char *subdirectory, const char *name)
+{
+    return snprintf(path, PATH_MAX, "%.*s/%sreproshmem_%s.so", (int)length, directory, subdirectory,
+                    name) < PATH_MAX &&
+           access(path, F_OK) == 0;
+}
+
+/* Looking beside the library lets an installation be moved. */
+static bool find(char path[PATH_MAX], const char *name)
+{
+    const char *chosen = shmemi_settings[VAR_MODULE_PATH].text;
+    if (chosen && try_path(path, chosen, strlen(chosen), "", name))
+        return true;
+    Dl_info library;
+    const char *slash = dladdr(shmemi_settings, &library) && library.dli_fname
+                            ? strrchr(library.dli_fname, '/')
+                            : NULL;
+    if (slash) {
+        size_t length = (size_t)(slash - library.dli_fname);
+        if (try_path(path, library.dli_fname, length, "reproshmem/", name) ||
+            try_path(path, library.dli_fname, length, "", name))
+            return true;
+    }
+    return try_path(path, MODULE_DIRECTORY, strlen(MODULE_DIRECTORY), "", name);
+}
+
+const void *shmemi_module_load(const char *name, const char *symbol, int interface_version,
+                               struct problem *problem)
+{
+    char path[PATH_MAX];
+    if (!find(path, name)) {
+        shmemi_problem(problem,
+                       "the module %s is missing: install ReproSHMEM configured --with-%s, or name "
+                       "the module's directory in SHMEM_MODULE_PATH",
+                       path, name);
+        return NULL;
+    }
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const struct module_head *head = library ? dlsym(library, symbol) : NULL;
+    if (!head)
+        shmemi_problem(problem, "the module %s cannot be loaded: %s", path, dlerror());
+    else if (head->interface_version != interface_version)
+        shmemi_problem(problem,
+                       "the module %s has interface version %d, but the library has version %d: "
+                       "install both from one build",
+                       path, head->interface_version, interface_version);
+    else if (strcmp(head->build_id, BUILD_ID) != 0)
+        shmemi_problem(problem,
+                       "the module %s is from build %s, but the library is from build %s: install "
+                       "both from one build",
+                       path, head->build_id, BUILD_ID);
+    else
+        return head;
+    return NULL;
+}

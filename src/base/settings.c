@@ -1,0 +1,189 @@
+#include "base/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/parse.h"
+
+#define PREFIX "SHMEM_"
+#define OLD_PREFIX "SMA_"
+
+enum kind { FLAG, SIZE, SECONDS, CHOICE, PATH };
+enum scope { LOCAL, JOB_WIDE };
+
+static const struct definition {
+    const char *name;
+    enum kind kind;
+    enum scope scope;
+    bool has_old_name;
+    const char *choices, *fallback, *description;
+} definitions[VARIABLE_COUNT] = {
+#define VARIABLE(name, ...) {#name, __VA_ARGS__},
+#include "base/variables.def"
+#undef VARIABLE
+};
+
+struct setting shmemi_settings[VARIABLE_COUNT];
+
+static bool parse(const struct definition *definition, const char *text, uint64_t *number)
+{
+    *number = 1;
+    switch (definition->kind) {
+    case SIZE:
+        return shmemi_parse_size(text, number);
+    case SECONDS:
+        return shmemi_parse_seconds(text, number);
+    case CHOICE:
+        return shmemi_parse_choice(text, definition->choices, number);
+    default:
+        return true;
+    }
+}
+
+static const char *what_is_allowed(enum kind kind)
+{
+    return kind == SIZE      ? "a number of bytes up to 128T, such as 4096, 512M or 1.5G"
+           : kind == SECONDS ? "a number of seconds above 0, such as 30 or 0.5"
+                             : "one of: ";
+}
+
+static bool read_variable(enum variable variable, int pe, struct problem *problem)
+{
+    const struct definition *definition = &definitions[variable];
+    struct setting *setting = &shmemi_settings[variable];
+    for (int is_old = 0; is_old <= definition->has_old_name; is_old++) {
+        char name[64];
+        (void)snprintf(name, sizeof name, "%s%s", is_old ? OLD_PREFIX : PREFIX, definition->name);
+        const char *value = getenv(name);
+        size_t length = 0;
+        if (value)
+            value = shmemi_trim(value, &length);
+        if (!value || (length == 0 && definition->kind != FLAG))
+            continue;
+        if (!parse(definition, value, &setting->number))
+            return shmemi_problem(problem, "%s=\"%.*s\" is not valid: use %s%s", name,
+                                  (int)min_size(length, 200), value,
+                                  what_is_allowed(definition->kind), definition->choices);
+        setting->text = memcpy(shmemi_allocate(length + 1, 1), value, length);
+        setting->pe = pe;
+        break;
+    }
+    return true;
+}
+
+void shmemi_settings_clear(void)
+{
+    for (int variable = 0; variable < VARIABLE_COUNT; variable++) {
+        free(shmemi_settings[variable].text);
+        shmemi_settings[variable] = (struct setting){0};
+    }
+}
+
+bool shmemi_settings_read(int pe, struct problem *problem)
+{
+    shmemi_settings_clear();
+    bool all_valid = true;
+    for (int variable = 0; variable < VARIABLE_COUNT; variable++)
+        all_valid &= read_variable(variable, pe, problem);
+    return all_valid;
+}
+
+/* Each setting is a byte that holds its variable plus one, then its text. A zero ends the list. */
+size_t shmemi_settings_pack(char *buffer)
+{
+    size_t length = 0;
+    for (int variable = 0; variable < VARIABLE_COUNT; variable++) {
+        const char *text = shmemi_settings[variable].text;
+        if (!text || definitions[variable].scope != JOB_WIDE)
+            continue;
+        size_t bytes = strlen(text) + 1;
+        if (buffer) {
+            buffer[length] = (char)(variable + 1);
+            memcpy(buffer + length + 1, text, bytes);
+        }
+        length += 1 + bytes;
+    }
+    if (buffer)
+        buffer[length] = 0;
+    return length + 1;
+}
+
+bool shmemi_settings_merge(const char *packed, int pe, struct problem *problem)
+{
+    for (; *packed; packed += strlen(packed) + 1) {
+        const struct definition *definition = &definitions[*packed - 1];
+        struct setting *known = &shmemi_settings[*packed - 1];
+        const char *text = packed + 1;
+        uint64_t number;
+        (void)parse(definition, text, &number); /* its PE has checked it */
+        if (!known->text) {
+            size_t length = strlen(text);
+            *known =
+                (struct setting){memcpy(shmemi_allocate(length + 1, 1), text, length), number, pe};
+        } else if (definition->kind == PATH ? strcmp(text, known->text) != 0
+                                            : number != known->number) {
+            return shmemi_problem(problem,
+                                  PREFIX "%s is \"%s\" on PE %d but \"%s\" on PE %d: give the "
+                                         "whole job one value",
+                                  definition->name, known->text, known->pe, text, pe);
+        }
+    }
+    return true;
+}
+
+/* Returns the definition that this name is close to without being it, or NULL. */
+static const struct definition *probably_meant(const char *name, size_t length)
+{
+    const char *stem = memchr(name, '_', length);
+    if (!stem)
+        return NULL;
+    stem++;
+    size_t stem_length = length - (size_t)(stem - name);
+    bool is_old = strncmp(name, OLD_PREFIX, strlen(OLD_PREFIX)) == 0;
+    int prefix_distance =
+        is_old ? 0 : shmemi_spelling_distance(name, length - stem_length, PREFIX, strlen(PREFIX));
+    if (prefix_distance > 1)
+        return NULL;
+    const struct definition *best = NULL;
+    int least = INT32_MAX;
+    for (const struct definition *known = definitions; known < definitions + VARIABLE_COUNT;
+         known++) {
+        size_t known_length = strlen(known->name);
+        if (known_length == stem_length && memcmp(stem, known->name, stem_length) == 0 &&
+            (is_old ? known->has_old_name : strncmp(name, PREFIX, strlen(PREFIX)) == 0))
+            return NULL;
+        int distance = shmemi_spelling_distance(stem, stem_length, known->name, known_length);
+        /* Other software has variables such as OSHMEM_VERSION. */
+        int tolerated = prefix_distance ? (known_length > 8 ? 0 : -1) : 1 + (int)known_length / 4;
+        if (distance <= tolerated && distance < least) {
+            best = known;
+            least = distance;
+        }
+    }
+    return best;
+}
+
+void shmemi_settings_warn_of_typos(void)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        size_t length = strcspn(*entry, "=");
+        const struct definition *meant = probably_meant(*entry, length);
+        if (meant)
+            shmemi_warn("%.*s is not a ReproSHMEM variable: did you mean " PREFIX "%s?",
+                        (int)length, *entry, meant->name);
+    }
+}
+
+void shmemi_settings_print(FILE *stream)
+{
+    for (int variable = 0; variable < VARIABLE_COUNT; variable++) {
+        const struct definition *definition = &definitions[variable];
+        const char *text = shmemi_settings[variable].text;
+        (void)fprintf(stream, PREFIX "%s%s%s\n    %s\n    %s. Default: %s.%s%s\n", definition->name,
+                      text ? "=" : " (unset)", text ? text : "", definition->description,
+                      definition->scope == JOB_WIDE ? "Job-wide" : "Local", definition->fallback,
+                      definition->kind == CHOICE ? " Choices: " : "", definition->choices);
+    }
+}

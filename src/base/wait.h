@@ -1,0 +1,51 @@
+/* Waiting for another PE: spin briefly, then offer the core to others, then sleep. */
+#ifndef BASE_WAIT_H
+#define BASE_WAIT_H
+
+#include "base/common.h"
+
+#define MICROSECOND UINT64_C(1000)
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND UINT64_C(1000000000)
+
+/* Starts zeroed, for each wait. */
+struct waiter {
+    unsigned spins;
+    uint64_t start;
+    uint64_t waited; /* nanoseconds, roughly */
+};
+
+/* How long this thread spins: not at all while others want its core. */
+extern HIDDEN THREAD_LOCAL unsigned shmemi_spins_skipped;
+enum { SPIN_LIMIT = 128 };
+
+uint64_t shmemi_now(void);
+
+void shmemi_wait_yield(struct waiter *waiter);
+
+/* Programs test in loops, so a thread whose tests keep failing offers its core now and then. */
+void shmemi_wait_after_failed_test(void);
+
+/* Spins once, or returns false because it is time to yield. */
+static inline bool wait_spin(struct waiter *waiter)
+{
+    if (waiter->spins++ + shmemi_spins_skipped >= SPIN_LIMIT) {
+        waiter->spins = SPIN_LIMIT;
+        return false;
+    }
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#else
+    __asm__ volatile("isb" ::: "memory");
+#endif
+    return true;
+}
+
+/* Call between two looks at shared memory. */
+static inline void wait_pause(struct waiter *waiter)
+{
+    if (UNLIKELY(!wait_spin(waiter)))
+        shmemi_wait_yield(waiter);
+}
+
+#endif
