@@ -1,0 +1,22 @@
+/* Handing the descriptors of shared memory to the other PEs of the node, and to nobody else. */
+#ifndef MEMORY_DESCRIPTORS_H
+#define MEMORY_DESCRIPTORS_H
+
+#include "memory/segment.h"
+
+#define SHARED_SEGMENTS (SEGMENT_OWN + 1)
+
+struct descriptors {
+    int fds[SHARED_SEGMENTS]; /* -1 for a segment that the PE does not have */
+};
+
+/* Opens the socket on which this PE's neighbours will call, under a fresh name. -1 on failure. */
+int shmemi_descriptors_listen(uint64_t *name, struct problem *problem);
+
+/* Collective over the node. Calls receive for each neighbour, and then closes what it sent. */
+void shmemi_descriptors_exchange(int listener, const struct descriptors *mine,
+                                 void (*receive)(int slot, const struct descriptors *received,
+                                                 struct problem *problem),
+                                 struct problem *problem);
+
+#endif

@@ -1,0 +1,153 @@
+#include "memory/gpu.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+
+#include "base/module.h"
+
+/* From the CUDA driver's stable interface, which the library must use without its headers. */
+enum { ATTRIBUTE_MEMORY_TYPE = 2, ATTRIBUTE_IS_MANAGED = 8, MEMORY_TYPE_DEVICE = 2 };
+typedef int pointer_query(unsigned count, int *attributes, void **values,
+                          unsigned long long address);
+
+_Atomic(const struct gpu_module *) shmemi_loaded_gpu;
+
+/* Both sequentially consistent. The query is stored before the count that it was sought at. */
+static _Atomic(pointer_query *) driver_query;
+static atomic_ullong libraries_seen;
+
+static atomic_int home = NO_DEVICE; /* sequentially consistent */
+
+static void on_cuda_error(const char *message)
+{
+    shmemi_fail("%s", message);
+}
+
+const struct gpu_module *shmemi_gpu_load(struct problem *problem)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct problem why_not;
+    pthread_mutex_lock(&lock);
+    if (!loaded_gpu() && !has_problem(&why_not)) {
+        const struct gpu_module *gpu =
+            shmemi_module_load("cuda", "shmemi_gpu_module", GPU_INTERFACE_VERSION, &why_not);
+        const char *refusal = gpu ? gpu->start(on_cuda_error) : NULL;
+        if (refusal)
+            shmemi_problem(&why_not, "no GPU can be used: %s", refusal);
+        else
+            atomic_store_explicit(&shmemi_loaded_gpu, gpu, memory_order_release);
+    }
+    pthread_mutex_unlock(&lock);
+    if (!loaded_gpu())
+        shmemi_problem(problem, "%s", why_not.text);
+    return loaded_gpu();
+}
+
+static int count_libraries(struct dl_phdr_info *info, size_t size, void *count)
+{
+    (void)size;
+    *(unsigned long long *)count = info->dlpi_adds;
+    return 1;
+}
+
+/* A process without the driver has no device memory. It is sought again only after a dlopen. */
+static pointer_query *find_driver(void)
+{
+    unsigned long long libraries = 0;
+    if (driver_query)
+        return driver_query;
+    dl_iterate_phdr(count_libraries, &libraries);
+    if (libraries != libraries_seen) {
+        void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+        pointer_query *query = NULL;
+        if (driver)
+            *(void **)&query = dlsym(driver, "cuPointerGetAttributes");
+        if (query)
+            driver_query = query;
+        libraries_seen = libraries;
+    }
+    return driver_query;
+}
+
+/* This does not start CUDA: a program that has not done so gets an error, which means host. */
+static bool driver_knows_as_device(const void *address)
+{
+    pointer_query *query = find_driver();
+    unsigned type = 0, is_managed = 0;
+    return query &&
+           query(2, (int[]){ATTRIBUTE_MEMORY_TYPE, ATTRIBUTE_IS_MANAGED},
+                 (void *[]){&type, &is_managed}, (uintptr_t)address) == 0 &&
+           (type == MEMORY_TYPE_DEVICE || is_managed);
+}
+
+/* Scalars are usually on the stack, and this spares them the search. */
+static bool is_on_stack(const void *address)
+{
+    static THREAD_LOCAL struct extent stack;
+    if (UNLIKELY(!stack.base)) {
+        pthread_attr_t attributes;
+        stack.base = (char *)&stack; /* with a size of 0, if the bounds cannot be had */
+        if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+            pthread_attr_getstack(&attributes, (void **)&stack.base, &stack.size);
+            pthread_attr_destroy(&attributes);
+        }
+    }
+    /* Below this frame, an unlimited stack's bounds may take in other mappings. */
+    const char *frame = __builtin_frame_address(0);
+    return extent_holds(&stack, frame, 0) && extent_holds(&stack, address, 0) &&
+           (const char *)address >= frame;
+}
+
+int shmemi_device_of(const void *address, const char *argument)
+{
+    if (!address || is_on_stack(address) || is_host_segment(place_of(address, 1).segment))
+        return NO_DEVICE;
+    const struct gpu_module *gpu = loaded_gpu();
+    if (!gpu) {
+        if (!driver_knows_as_device(address))
+            return NO_DEVICE;
+        struct problem problem = {0};
+        gpu = shmemi_gpu_load(&problem);
+        if (!gpu)
+            shmemi_fail("%s is GPU memory, but %s", argument, problem.text);
+    }
+    return gpu->device_of(address);
+}
+
+int shmemi_gpu_home(int device)
+{
+    int known = NO_DEVICE;
+    return atomic_compare_exchange_strong(&home, &known, device) ? device : known;
+}
+
+static THREAD_LOCAL void *thread_stream;
+
+void shmemi_gpu_set_stream(void *stream)
+{
+    thread_stream = stream;
+    loaded_gpu()->set_stream(stream);
+}
+
+void shmemi_gpu_enter_home(void)
+{
+    const struct gpu_module *gpu = loaded_gpu();
+    gpu->set_stream(NULL);
+    gpu->enter(home);
+    gpu->set_stream(thread_stream);
+}
+
+void shmemi_gpu_stop(void)
+{
+    if (loaded_gpu())
+        loaded_gpu()->trim();
+    home = NO_DEVICE;
+}
+
+void shmemi_gpu_copy(int device, void *dest, const void *source, size_t bytes)
+{
+    const struct gpu_module *gpu = loaded_gpu();
+    gpu->enter(device);
+    gpu->engine.copy(dest, source, bytes);
+    gpu->leave();
+}

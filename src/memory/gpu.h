@@ -1,0 +1,37 @@
+/* Telling GPU memory from host memory, and loading the CUDA module once there is any. */
+#ifndef MEMORY_GPU_H
+#define MEMORY_GPU_H
+
+#include <stdatomic.h>
+
+#include "memory/gpu_interface.h"
+#include "memory/segment.h"
+
+/* NULL until needed. Released once the module has started; acquired by its users. */
+extern HIDDEN _Atomic(const struct gpu_module *) shmemi_loaded_gpu;
+
+static inline const struct gpu_module *loaded_gpu(void)
+{
+    return atomic_load_explicit(&shmemi_loaded_gpu, memory_order_acquire);
+}
+
+/* NULL, with the reason, if no GPU can be used. */
+const struct gpu_module *shmemi_gpu_load(struct problem *problem);
+
+/* The device that holds this address, or NO_DEVICE. For a device, the module is then loaded; if it
+ * cannot be, the job ends with a message that names the argument. */
+int shmemi_device_of(const void *address, const char *argument);
+
+/* The first device that was asked for. This PE shares memory on that one only. NO_DEVICE just
+ * asks. */
+int shmemi_gpu_home(int device);
+/* Enters the home device without waiting for the thread's stream, which may no longer exist. */
+void shmemi_gpu_enter_home(void);
+void shmemi_gpu_set_stream(void *stream);
+/* Lets the module free what it keeps between calls, and forgets the home device. */
+void shmemi_gpu_stop(void);
+
+/* Copies between any two kinds of memory, outside enter and leave. */
+void shmemi_gpu_copy(int device, void *dest, const void *source, size_t bytes);
+
+#endif

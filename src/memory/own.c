@@ -1,0 +1,121 @@
+#include "memory/own.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/wait.h"
+#include "job/job.h"
+#include "memory/allocator.h"
+
+/* Precedes a labelled block. Links are offsets, so that every PE can follow them; 0 is the end.
+ * Processors fetch cache lines in pairs, so the block starts on a pair of its own. */
+struct entry {
+    _Alignas(2 * CACHE_LINE) uint64_t label;
+    size_t older, newer;
+};
+
+static pthread_mutex_t allocator_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct allocator allocator;
+static size_t page;
+
+static char *own_base(void)
+{
+    return shmemi_memory.segments[SEGMENT_OWN].base;
+}
+
+void shmemi_own_start(void)
+{
+    page = (size_t)sysconf(_SC_PAGESIZE);
+    shmemi_allocator_start(&allocator, shmemi_job.own_bytes);
+    shmemi_own_take(sizeof(struct own_header));
+    shmemi_share_failure_flag(&own_header(0)->has_failed);
+}
+
+void shmemi_own_stop(void)
+{
+    shmemi_share_failure_flag(NULL);
+    shmemi_allocator_stop(&allocator);
+}
+
+void *shmemi_own_take(size_t bytes)
+{
+    pthread_mutex_lock(&allocator_lock);
+    size_t offset = shmemi_allocator_take(&allocator, round_up(bytes, page), page);
+    pthread_mutex_unlock(&allocator_lock);
+    if (offset == NO_OFFSET)
+        shmemi_fail("the %zu bytes of shared memory for teams are used up: destroy some teams, or "
+                    "raise ulimit -v",
+                    shmemi_job.own_bytes);
+    return own_base() + offset;
+}
+
+struct place shmemi_own_place(const void *memory)
+{
+    return (struct place){SEGMENT_OWN, (size_t)((const char *)memory - own_base())};
+}
+
+void shmemi_own_give(void *memory)
+{
+    size_t offset = shmemi_own_place(memory).offset;
+    pthread_mutex_lock(&allocator_lock);
+    size_t bytes = shmemi_allocator_size(&allocator, offset);
+    if (madvise(memory, bytes, MADV_REMOVE) != 0)
+        memset(memory, 0, bytes);
+    shmemi_allocator_give(&allocator, offset);
+    pthread_mutex_unlock(&allocator_lock);
+}
+
+static struct own_header *lock_directory(int slot)
+{
+    struct own_header *header = own_header(slot);
+    struct waiter waiter = {0};
+    while (atomic_exchange_explicit(&header->directory_is_locked, true, memory_order_acquire))
+        wait_pause(&waiter);
+    return header;
+}
+
+static void unlock_directory(struct own_header *header)
+{
+    atomic_store_explicit(&header->directory_is_locked, false, memory_order_release);
+}
+
+static struct entry *entry_at(struct own_header *header, size_t offset)
+{
+    return (struct entry *)((char *)header + offset);
+}
+
+void *shmemi_own_publish(uint64_t label, size_t bytes)
+{
+    struct entry *entry = shmemi_own_take(sizeof *entry + bytes);
+    size_t offset = shmemi_own_place(entry).offset;
+    struct own_header *header = lock_directory(shmemi_job.slot);
+    *entry = (struct entry){.label = label, .older = header->newest_entry};
+    if (entry->older)
+        entry_at(header, entry->older)->newer = offset;
+    header->newest_entry = offset;
+    unlock_directory(header);
+    return entry + 1;
+}
+
+void shmemi_own_withdraw(void *block)
+{
+    struct entry *entry = (struct entry *)block - 1;
+    struct own_header *header = lock_directory(shmemi_job.slot);
+    if (entry->older)
+        entry_at(header, entry->older)->newer = entry->newer;
+    *(entry->newer ? &entry_at(header, entry->newer)->older : &header->newest_entry) = entry->older;
+    unlock_directory(header);
+    shmemi_own_give(entry);
+}
+
+void *shmemi_own_find(int slot, uint64_t label)
+{
+    struct own_header *header = lock_directory(slot);
+    size_t offset = header->newest_entry;
+    while (offset && entry_at(header, offset)->label != label)
+        offset = entry_at(header, offset)->older;
+    unlock_directory(header);
+    return offset ? entry_at(header, offset) + 1 : NULL;
+}

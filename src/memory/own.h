@@ -1,0 +1,41 @@
+/* The library's own shared memory: a header that neighbours watch, and blocks for teams. */
+#ifndef MEMORY_OWN_H
+#define MEMORY_OWN_H
+
+#include <stdatomic.h>
+
+#include "memory/segment.h"
+
+struct own_header {
+    /* For the whole node, so only slot 0's are used. Sequentially consistent. */
+    atomic_int has_failed;
+    atomic_uint exit_request; /* a futex */
+
+    /* Released once the PE will enter no other collective; acquired by those who wait for it. */
+    atomic_bool is_finalizing;
+
+    /* Acquired and released around every use of the directory of labelled blocks. */
+    _Alignas(CACHE_LINE) atomic_bool directory_is_locked;
+    size_t newest_entry;
+};
+
+static inline struct own_header *own_header(int slot)
+{
+    return (struct own_header *)shmemi_memory_in_slot[slot].segments[SEGMENT_OWN].base;
+}
+
+void shmemi_own_start(void);
+void shmemi_own_stop(void);
+
+/* Zeroed memory that this node's PEs can read, or the end of the job. Thread-safe, as are all. */
+void *shmemi_own_take(size_t bytes);
+void shmemi_own_give(void *memory);
+struct place shmemi_own_place(const void *memory);
+
+/* A labelled block can be found by neighbours until it is withdrawn. */
+void *shmemi_own_publish(uint64_t label, size_t bytes);
+void shmemi_own_withdraw(void *block);
+/* NULL if the PE in that slot has not published it yet. */
+void *shmemi_own_find(int slot, uint64_t label);
+
+#endif

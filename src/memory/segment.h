@@ -1,0 +1,78 @@
+/* The stretches of memory that other PEs can reach, and where a neighbour's appear in this PE. */
+#ifndef MEMORY_SEGMENT_H
+#define MEMORY_SEGMENT_H
+
+#include "base/message.h"
+
+enum { MOST_STATIC_SEGMENTS = 3 };
+
+enum segment {
+    SEGMENT_HEAP,
+    SEGMENT_STATIC, /* the first of the executable's writable segments */
+    SEGMENT_OWN = SEGMENT_STATIC + MOST_STATIC_SEGMENTS, /* the library's; the rest are symmetric */
+    SEGMENT_DEVICE,
+    SEGMENT_COUNT,
+    NO_SEGMENT = SEGMENT_COUNT
+};
+
+struct extent {
+    char *base;
+    size_t size;
+};
+
+struct address_map {
+    struct extent segments[SEGMENT_COUNT];
+};
+
+/* This PE's segments, and those of the PE in each slot of the node. Written during start-up and
+ * finalisation, and by the collective that makes the device heap. */
+extern HIDDEN struct address_map shmemi_memory;
+extern HIDDEN struct address_map *shmemi_memory_in_slot;
+
+/* An address in a form that means the same to every PE. */
+struct place {
+    enum segment segment;
+    size_t offset;
+};
+
+static inline bool extent_holds(const struct extent *extent, const void *address, size_t bytes)
+{
+    size_t offset = (uintptr_t)address - (uintptr_t)extent->base;
+    return offset < extent->size && bytes <= extent->size - offset;
+}
+
+/* The segment is NO_SEGMENT unless one symmetric segment holds all the bytes. */
+static inline struct place place_of(const void *address, size_t bytes)
+{
+    for (enum segment segment = SEGMENT_HEAP; segment < SEGMENT_COUNT; segment++) {
+        const struct extent *extent = &shmemi_memory.segments[segment];
+        if (segment != SEGMENT_OWN && extent_holds(extent, address, bytes))
+            return (struct place){segment, (size_t)((const char *)address - extent->base)};
+    }
+    return (struct place){NO_SEGMENT, 0};
+}
+
+static inline bool is_host_segment(enum segment segment)
+{
+    return segment < SEGMENT_OWN;
+}
+
+static inline bool is_static_segment(enum segment segment)
+{
+    return segment >= SEGMENT_STATIC && segment < SEGMENT_OWN;
+}
+
+static inline char *address_in_slot(int slot, struct place place)
+{
+    return shmemi_memory_in_slot[slot].segments[place.segment].base + place.offset;
+}
+
+/* The greatest alignment that an offset in the heap has on every PE. */
+size_t shmemi_heap_alignment(void);
+
+/* Collective over the node, on the socket from shmemi_descriptors_listen. Makes this PE's host
+ * segments and maps its neighbours'. */
+bool shmemi_segments_map(int listener, struct problem *problem);
+void shmemi_segments_unmap(void);
+
+#endif
