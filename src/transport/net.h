@@ -1,0 +1,38 @@
+/* The network, for a job of more than one node: connections on first use, and waiting for it. */
+#ifndef TRANSPORT_NET_H
+#define TRANSPORT_NET_H
+
+#include "base/wait.h"
+#include "transport/net_interface.h"
+
+/* NULL in a job of one node. Written during start-up and finalisation only. */
+extern HIDDEN const struct net_module *shmemi_net;
+
+/* Collective, even after a problem. before_unload is as in net_setup. */
+bool shmemi_net_start(void (*before_unload)(void), struct problem *problem);
+/* Collective, once no PE has anything more to send. */
+void shmemi_net_stop(void);
+
+/* Connects if need be. A PE that does not answer in time ends the job. */
+struct net_peer *shmemi_net_peer(int pe);
+
+/* Call between two looks at something that the plane will complete. */
+void shmemi_net_pause(enum net_plane plane, struct waiter *waiter);
+void shmemi_net_wait(enum net_plane plane, const struct net_op *op);
+
+static inline bool is_done(const struct net_op *op)
+{
+    return atomic_load_explicit(&op->is_done, memory_order_acquire);
+}
+
+enum question { ASK_NOTHING, ASK_TEAM_STATUS, ASK_EXIT, ASK_DEVICE_COPY, QUESTION_COUNT };
+
+/* Runs on the progress thread. Set before the network starts. */
+typedef void answerer(const struct net_question *question, const void *payload, size_t bytes,
+                      void *answer);
+void shmemi_net_answer_with(enum question kind, answerer *answer);
+/* Waits for the answer. */
+void shmemi_net_ask(int pe, struct net_question question, const void *payload, size_t bytes,
+                    void *answer);
+
+#endif
