@@ -1,0 +1,120 @@
+/* The rounds of a channel. */
+#include "base/copy.h"
+#include "base/wait.h"
+#include "kernel/kernel.h"
+#include "team/channel.h"
+#include "team/vigil.h"
+
+static inline bool holds_round(const struct mailbox *mailbox, uint32_t round)
+{
+    uint32_t state = atomic_load_explicit(&mailbox->state, memory_order_acquire);
+    return (state ^ round << NOTICE_BITS) >> NOTICE_BITS == 0;
+}
+
+/* The first cache line, which readers poll, is written last so that it changes hands once. */
+static inline void post(const struct channel *channel, struct mailbox *mailbox, unsigned notices,
+                        const char *payload, size_t bytes)
+{
+    enum { HEAD_BYTES = CACHE_LINE - offsetof(struct mailbox, payload) };
+    if (bytes > HEAD_BYTES) {
+        copy_bytes(mailbox->payload + HEAD_BYTES, payload + HEAD_BYTES, bytes - HEAD_BYTES);
+        memcpy(mailbox->payload, payload, HEAD_BYTES);
+    } else {
+        copy_bytes(mailbox->payload, payload, bytes);
+    }
+    mailbox->call = channel->signature->call;
+    mailbox->argument = channel->signature->argument;
+    atomic_store_explicit(&mailbox->state, channel->round << NOTICE_BITS | notices,
+                          memory_order_release);
+}
+
+static void look_for_absentees(const struct channel *channel, struct vigil *vigil)
+{
+    struct absentees absentees = {0};
+    for (int i = 0; i < channel->size; i++) {
+        const struct member *member = &channel->members[i];
+        /* First, since whatever it posted before it left must be seen below. */
+        const char *departure = shmemi_departure_of(member->slot, *channel->signature);
+        if (!departure && atomic_load_explicit(&member->station->is_closed, memory_order_acquire))
+            departure = "destroyed the team";
+        if (holds_round(last_post(channel, i), channel->round))
+            continue;
+        if (departure)
+            shmemi_fail_absence(channel->team_name, *channel->signature, member->pe, departure);
+        shmemi_absentees_add(&absentees, member->pe);
+    }
+    shmemi_vigil_warn(vigil, channel->team_name, &absentees);
+}
+
+OUT_OF_LINE static void await_patiently(const struct channel *channel,
+                                        const struct mailbox *mailbox)
+{
+    struct vigil vigil = {0};
+    for (struct waiter waiter = {0}; !holds_round(mailbox, channel->round);) {
+        shmemi_wait_yield(&waiter);
+        if (vigil_is_due(&vigil, &waiter))
+            look_for_absentees(channel, &vigil);
+    }
+}
+
+static inline void await(const struct channel *channel, const struct mailbox *mailbox, int pe)
+{
+    for (struct waiter waiter = {0}; !holds_round(mailbox, channel->round);) {
+        if (UNLIKELY(!wait_spin(&waiter))) {
+            await_patiently(channel, mailbox);
+            break;
+        }
+    }
+    struct signature theirs = {mailbox->call, mailbox->argument};
+    if (UNLIKELY(!same_signature(theirs, *channel->signature)))
+        shmemi_fail_mismatch(channel->team_name, *channel->signature, pe, theirs);
+}
+
+/* Groups are aligned powers of two, so folding level by level evaluates the tree. */
+__attribute__((always_inline)) static inline unsigned butterfly(struct channel *channel,
+                                                                unsigned notices, const void *value,
+                                                                size_t bytes,
+                                                                const struct small_fold *fold)
+{
+    _Alignas(CACHE_LINE) char partial[MAILBOX_BYTES];
+    const int me = channel->me, size = channel->size;
+    const uint32_t parity = ++channel->round & 1;
+    for (int depth = 0; size > 1 << depth * RADIX_BITS; depth++) {
+        struct level level = level_of(me, size, depth * RADIX_BITS);
+        const void *values[RADIX];
+        post(channel, &channel->members[me].station->mailboxes[depth][parity], notices, value,
+             bytes);
+        for (int group = 0; group < level.groups; group++) {
+            values[group] = value;
+            if (group == level.my_group)
+                continue;
+            const struct member *member = &channel->members[spokesman(&level, me, size, group)];
+            const struct mailbox *mailbox = &member->station->mailboxes[depth][parity];
+            await(channel, mailbox, member->pe);
+            notices |= notices_of(mailbox);
+            values[group] = mailbox->payload;
+        }
+        if (!fold || UNLIKELY(!fold->count || notices & HAS_DEVICE)) {
+            bytes = 0;
+            continue;
+        }
+        /* Until the last level, a device may yet turn up, and dest may be the source. */
+        void *dest = size <= RADIX << level.shift ? fold->dest : partial;
+        shmemi_host_engine.fold(fold->type, fold->op, dest, values, (size_t)level.groups,
+                                fold->count);
+        value = dest;
+    }
+    return notices;
+}
+
+unsigned shmemi_channel_round(struct channel *channel, unsigned notices, const void *payload,
+                              size_t bytes)
+{
+    return butterfly(channel, notices, payload, bytes, NULL);
+}
+
+unsigned shmemi_channel_fold(struct channel *channel, unsigned notices, const void *payload,
+                             size_t bytes, const struct small_fold *fold)
+{
+    return butterfly(channel, notices, payload, bytes, fold);
+}

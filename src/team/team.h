@@ -1,0 +1,84 @@
+/* Teams, including the hidden ones that stand for active sets. */
+#ifndef TEAM_TEAM_H
+#define TEAM_TEAM_H
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "team/channel.h"
+
+/* Team order: rank r is entry start + r * stride of a list of PEs, or of all PEs if that is NULL.
+ */
+struct membership {
+    const int *list;
+    int start, stride, size;
+};
+
+/* A team's members in groups that each lie on one node, in the order of their leaders. */
+struct grouping {
+    struct channel *channel; /* this PE's group; NULL if it is alone */
+    int count, mine;
+    int *leaders; /* the first rank of each group, or NULL if groups are consecutive blocks */
+    int block;
+};
+
+enum { REMEMBERED_CALLS = 8 };
+
+struct team {
+    struct membership members;
+    int me;
+    enum reduce_mode mode;
+    struct signature signature; /* of the current collective call */
+
+    /* Worked out during the first collective call that needs them; count is 0 until then. */
+    struct grouping by_node;
+    struct grouping by_tree; /* groups are subtrees of the tree; unused if by_node's are */
+    bool nodes_are_subtrees;
+
+    /* What other nodes may ask about. */
+    pthread_mutex_t history_lock;
+    uint64_t calls;
+    struct signature history[REMEMBERED_CALLS];
+
+    uint64_t id; /* a hash of the name and members, so the same on all of them */
+    char *name;
+    /* Only counts. Atomic, because threads may share SHMEMX_TEAM_SELF. */
+    atomic_uint_fast64_t splits, traced_calls;
+    uintptr_t handle; /* 0 for a hidden team */
+    int configured_contexts;
+    LIST_HEAD(, context) contexts;
+};
+
+enum { TEAM_WORLD = 1, TEAM_SHARED, TEAM_SELF, TEAM_OF_FINALIZE, PREDEFINED_TEAMS };
+
+/* NULL while the library is not running, and always at 0. */
+extern HIDDEN struct team *shmemi_predefined_teams[PREDEFINED_TEAMS];
+
+static inline int pe_at(const struct membership *members, int rank)
+{
+    int index = members->start + rank * members->stride;
+    return members->list ? members->list[index] : index;
+}
+
+/* -1 if the PE is not a member. */
+int shmemi_rank_of(const struct membership *members, int pe);
+
+void shmemi_teams_start(enum reduce_mode mode);
+/* Destroys all teams. Their channels remain to be reclaimed. */
+void shmemi_teams_stop(void);
+
+/* A team of some of the parent's ranks, this PE among them. split counts the parent's splits, and
+ * suffix tells apart the teams of one. NULL if memory runs out. */
+struct team *shmemi_team_create(const struct team *parent, const struct membership *ranks,
+                                uint64_t split, const char *suffix);
+void shmemi_team_destroy(struct team *team);
+/* NULL unless the handle is that of a team that was created and is alive. */
+struct team *shmemi_team_find(uintptr_t handle);
+/* Made on first use. This PE is a member. */
+struct team *shmemi_active_set(int start, int stride, int size);
+
+bool shmemi_any_team_is_fast(void);
+/* Calls visit on the team with this id, if there is one, while it cannot be destroyed. */
+void shmemi_team_visit(uint64_t id, void (*visit)(struct team *team, void *data), void *data);
+
+#endif
