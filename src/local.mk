@@ -5,3 +5,53 @@ CLEANFILES += build_id.h
 build_id.h: $(IDENTIFYING_FILES)
 	$(AM_V_GEN)printf '#define BUILD_ID "%s-%08x"\n' $(PACKAGE_VERSION) \
 	    "$$(cat $(IDENTIFYING_FILES) | cksum | cut -d' ' -f1)" >$@
+
+# All but the public names, which lets unit tests reach inside.
+noinst_LTLIBRARIES += libcore.la
+libcore_la_SOURCES = \
+	src/api/accum.c src/api/arithmetic.h src/api/check.c src/api/check.h \
+	src/api/collectives.c src/api/contexts.c src/api/device_heap.c src/api/entry.h \
+	src/api/exit.c src/api/global.c src/api/heap.c src/api/lifetime.h src/api/locks.c \
+	src/api/queries.c src/api/reductions.c src/api/rma.c src/api/start.c src/api/teams.c \
+	src/api/tracing.c src/api/tracing.h src/api/watch.c \
+	src/base/common.h src/base/copy.h src/base/handle.c src/base/handle.h src/base/message.c \
+	src/base/message.h src/base/module.c src/base/module.h src/base/parse.c src/base/parse.h \
+	src/base/settings.c src/base/settings.h src/base/thread.h src/base/variables.def \
+	src/base/wait.c src/base/wait.h \
+	src/coll/alltoall.c src/coll/broadcast.c src/coll/by_key.c src/coll/coll.h \
+	src/coll/collect.c src/coll/exact.c src/coll/exact.h src/coll/global.c src/coll/global.h \
+	src/coll/node.c src/coll/node.h src/coll/reduce.c src/coll/run.c src/coll/run.h \
+	src/coll/schedule.c src/coll/schedule.h src/coll/scratch.c src/coll/scratch.h \
+	src/coll/share.c src/coll/share.h \
+	src/job/job.c src/job/job.h src/job/launcher.c src/job/launcher.h src/job/machine.c \
+	src/job/machine.h \
+	src/memory/allocator.c src/memory/allocator.h src/memory/descriptors.c \
+	src/memory/descriptors.h src/memory/gpu.c src/memory/gpu.h src/memory/gpu_interface.h \
+	src/memory/own.c src/memory/own.h src/memory/segment.c src/memory/segment.h \
+	src/memory/statics.c src/memory/statics.h \
+	src/team/channel.c src/team/channel.h src/team/context.c src/team/context.h \
+	src/team/grouping.c src/team/grouping.h src/team/link.c src/team/link.h \
+	src/team/placement.h src/team/round.c src/team/signature.c src/team/signature.h \
+	src/team/team.c src/team/team.h src/team/vigil.c src/team/vigil.h \
+	src/transport/atomic_op.h src/transport/net.c src/transport/net.h \
+	src/transport/net_interface.h src/transport/rma.c src/transport/rma.h
+libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS) -DMODULE_DIRECTORY='"$(pkglibdir)"'
+libcore_la_CFLAGS = $(LIBRARY_CFLAGS)
+libcore_la_LIBADD = libkernel.la libtrace.la $(PMIX_LIBS) -ldl -lrt
+
+lib_LTLIBRARIES = libreproshmem.la
+libreproshmem_la_SOURCES =
+libreproshmem_la_LIBADD = libwrappers.la libcore.la
+# Threads and exit handlers outlive a dlclose, so the library must too.
+libreproshmem_la_LDFLAGS = -version-info 1:0:0 -pthread -Wl,-z,nodelete
+
+if HAVE_UCX
+pkglib_LTLIBRARIES += reproshmem_ucx.la
+endif
+reproshmem_ucx_la_SOURCES = \
+	src/transport/ucx/connections.c src/transport/ucx/module.c src/transport/ucx/operations.c \
+	src/transport/ucx/progress.c src/transport/ucx/questions.c src/transport/ucx/state.h
+reproshmem_ucx_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CFLAGS)
+reproshmem_ucx_la_CFLAGS = $(LIBRARY_CFLAGS)
+reproshmem_ucx_la_LIBADD = $(UCX_LIBS)
+reproshmem_ucx_la_LDFLAGS = -module -avoid-version -shared -pthread

@@ -1,0 +1,45 @@
+/* The setting in which a collective does arithmetic: its device, and the floating-point controls.
+ */
+#ifndef API_ARITHMETIC_H
+#define API_ARITHMETIC_H
+
+#include "api/check.h"
+#include "coll/coll.h"
+#include "kernel/fpenv.h"
+
+struct arithmetic {
+    struct call call;
+    bool sets_controls;
+    struct fp_state caller;
+};
+
+static inline struct arithmetic begin_arithmetic(struct team *team, struct signature signature,
+                                                 enum elem_type type, int device)
+{
+    struct arithmetic arithmetic = {.call = host_call(team),
+                                    .sets_controls = team->mode != MODE_FAST};
+    team_begin(team, signature);
+    if (UNLIKELY(device != NO_DEVICE)) {
+        loaded_gpu()->enter(device);
+        arithmetic.call = (struct call){team, &loaded_gpu()->engine, device};
+    }
+    if (arithmetic.sets_controls)
+        arithmetic.caller = fp_enter(type);
+    return arithmetic;
+}
+
+static inline void end_arithmetic(const struct arithmetic *arithmetic)
+{
+    if (arithmetic->sets_controls)
+        fp_leave(arithmetic->caller);
+    if (UNLIKELY(arithmetic->call.device != NO_DEVICE))
+        loaded_gpu()->leave();
+}
+
+/* A call runs on the device of its first argument that has one. */
+static inline int first_device(int known, int next)
+{
+    return known == NO_DEVICE ? next : known;
+}
+
+#endif

@@ -1,0 +1,123 @@
+/* Checking the arguments of public routines. Whatever is wrong ends the job with a message. */
+#ifndef API_CHECK_H
+#define API_CHECK_H
+
+#include "api/entry.h"
+#include "team/context.h"
+#include "transport/rma.h"
+
+/* No address space is larger. */
+#define LARGEST_BYTES ((size_t)1 << 47)
+
+_Noreturn void shmemi_fail_not_running(void);
+
+/* Starts every routine that needs the library to be running. */
+static inline void enter(routine_t routine)
+{
+    shmemi_routine = routine->name;
+    if (UNLIKELY(!shmemi_job.npes))
+        shmemi_fail_not_running();
+}
+
+struct team *shmemi_check_team(shmem_team_t handle, const char *argument);
+
+static inline struct team *check_team(shmem_team_t handle, const char *argument)
+{
+    uintptr_t number = (uintptr_t)handle;
+    if (LIKELY(number >= TEAM_WORLD && number <= TEAM_SELF))
+        return shmemi_predefined_teams[number];
+    return shmemi_check_team(handle, argument);
+}
+
+/* For the routines that accept SHMEM_TEAM_INVALID, which gives NULL. */
+static inline struct team *check_optional_team(shmem_team_t handle, const char *argument)
+{
+    return handle == SHMEM_TEAM_INVALID ? NULL : check_team(handle, argument);
+}
+
+static inline shmem_team_t handle_of(const struct team *team)
+{
+    return team ? (shmem_team_t)team->handle : SHMEM_TEAM_INVALID; // NOLINT(*-no-int-to-ptr)
+}
+
+struct team *shmemi_check_active_set(const struct members *members);
+
+static inline struct team *check_members(const struct members *members)
+{
+    return members->has_active_set ? shmemi_check_active_set(members)
+                                   : check_team(members->team, "team");
+}
+
+struct context *shmemi_check_context(shmem_ctx_t handle);
+int shmemi_check_pe(shmem_ctx_t ctx, int pe);
+
+/* Returns the PE's number in the world. */
+static inline int check_pe(shmem_ctx_t ctx, int pe)
+{
+    if (LIKELY(ctx == SHMEM_CTX_DEFAULT && (unsigned)pe < (unsigned)shmemi_job.npes))
+        return pe;
+    return shmemi_check_pe(ctx, pe);
+}
+
+_Noreturn void shmemi_fail_too_large(size_t count, size_t size, const char *argument);
+
+static inline size_t check_bytes(size_t count, size_t size, const char *argument)
+{
+    size_t bytes;
+    if (UNLIKELY(__builtin_mul_overflow(count, size, &bytes) || bytes > LARGEST_BYTES))
+        shmemi_fail_too_large(count, size, argument);
+    return bytes;
+}
+
+static inline void check_not_null(const void *pointer, const char *argument)
+{
+    if (UNLIKELY(!pointer))
+        shmemi_fail("%s is NULL: pass a valid pointer", argument);
+}
+
+/* Whether this PE's address of that place has a counterpart on the other PE. */
+static inline bool is_reachable(struct place place, int pe)
+{
+    return is_static_segment(place.segment)
+               ? shmemi_job.pes[pe].program == shmemi_job.pes[shmemi_job.pe].program
+               : place.segment != NO_SEGMENT;
+}
+
+_Noreturn void shmemi_fail_not_symmetric(const void *address, size_t bytes, int pe,
+                                         const char *argument);
+
+static inline struct target check_target(const void *address, size_t bytes, int pe,
+                                         const char *argument)
+{
+    struct place place = place_of(address, bytes);
+    if (UNLIKELY(!is_reachable(place, pe)))
+        shmemi_fail_not_symmetric(address, bytes, pe, argument);
+    return (struct target){pe, place};
+}
+
+_Noreturn void shmemi_fail_not_atomic(const void *address, size_t size, const char *argument);
+
+static inline struct target check_atomic_target(const void *address, size_t size, int pe,
+                                                const char *argument)
+{
+    struct target target = check_target(address, size, pe, argument);
+    if (UNLIKELY((uintptr_t)address & (size - 1) || !is_host_segment(target.place.segment)))
+        shmemi_fail_not_atomic(address, size, argument);
+    return target;
+}
+
+int shmemi_check_buffer(const void *address, size_t bytes, const char *argument);
+
+/* A local buffer of a collective, in any memory. Returns its device, or NO_DEVICE. */
+static inline int check_buffer(const void *address, size_t bytes, const char *argument)
+{
+    const struct extent *segments = shmemi_memory.segments;
+    if (LIKELY(extent_holds(&segments[SEGMENT_HEAP], address, bytes) ||
+               extent_holds(&segments[SEGMENT_STATIC], address, bytes)))
+        return NO_DEVICE;
+    return shmemi_check_buffer(address, bytes, argument);
+}
+
+void shmemi_check_host_buffer(const void *address, size_t bytes, const char *argument);
+
+#endif

@@ -1,0 +1,114 @@
+/* Making the symmetric heap on the GPU, which the PEs of a node map through CUDA IPC. */
+#include "api/check.h"
+#include "api/lifetime.h"
+#include "base/settings.h"
+#include "coll/coll.h"
+
+static struct extent *extent_in(int slot)
+{
+    return &shmemi_memory_in_slot[slot].segments[SEGMENT_DEVICE];
+}
+
+/* Returns whether no PE has a problem. Only the first that has one keeps it. Also brings all to
+ * the least of their sizes. */
+static bool agree(struct problem *problem, size_t *size)
+{
+    int64_t negated[] = {has_problem(problem) ? -shmemi_job.pe : INT64_MIN, -(int64_t)*size};
+    shmemi_agree_on_max(shmemi_predefined_teams[TEAM_WORLD], negated, 2);
+    if (negated[0] != -shmemi_job.pe)
+        problem->text[0] = '\0';
+    *size = (size_t)-negated[1];
+    return negated[0] == INT64_MIN;
+}
+
+static size_t wanted_size(const struct gpu_module *gpu, struct problem *problem)
+{
+    int device = gpu->current_device(), home = shmemi_gpu_home(device);
+    if (home != device) {
+        shmemi_problem(problem,
+                       "the current GPU is %d, but this PE already shares memory on GPU %d: select "
+                       "that one",
+                       device, home);
+        return 0;
+    }
+    shmemi_gpu_enter_home();
+    size_t share = gpu->free_bytes() / 2 / (size_t)shmemi_job.machine_pes;
+    gpu->leave();
+    return round_up(max_size(setting_or(VAR_DEVICE_SYMMETRIC_SIZE, share), 1), 4 * KIB);
+}
+
+/* The world's channel has the node's PEs in the order of their slots. */
+static void map_neighbours(const struct gpu_module *gpu, const struct extent *mine)
+{
+    struct channel *channel = shmemi_predefined_teams[TEAM_WORLD]->by_node.channel;
+    struct gpu_handle handle;
+    *extent_in(shmemi_job.slot) = *mine;
+    if (!channel)
+        return;
+    gpu->export_memory(mine->base, &handle);
+    shmemi_channel_round(channel, 0, &handle, sizeof handle);
+    for (int slot = 0; slot < shmemi_job.slots; slot++) {
+        memcpy(&handle, last_post(channel, slot)->payload, sizeof handle);
+        if (slot != shmemi_job.slot)
+            *extent_in(slot) = (struct extent){gpu->import_memory(&handle), mine->size};
+    }
+}
+
+bool shmemi_device_heap_create(struct problem *problem)
+{
+    const struct gpu_module *gpu = shmemi_gpu_load(problem);
+    struct extent heap = {NULL, gpu ? wanted_size(gpu, problem) : 0};
+    if (!agree(problem, &heap.size) || !gpu)
+        return false;
+    shmemi_gpu_enter_home();
+    heap.base = gpu->allocate(heap.size);
+    if (!heap.base)
+        shmemi_problem(problem,
+                       "the GPU has no room for a heap of %zu bytes: lower "
+                       "SHMEM_DEVICE_SYMMETRIC_SIZE",
+                       heap.size);
+    /* Before the agreement, after which other nodes may write to it. */
+    shmemi_memory.segments[SEGMENT_DEVICE] = heap;
+    bool is_made = agree(problem, &heap.size);
+    if (is_made) {
+        map_neighbours(gpu, &heap);
+    } else {
+        shmemi_memory.segments[SEGMENT_DEVICE] = (struct extent){0};
+        if (heap.base)
+            gpu->release(heap.base);
+    }
+    gpu->leave();
+    return is_made;
+}
+
+void shmemi_device_heap_detach(void)
+{
+    if (!shmemi_memory.segments[SEGMENT_DEVICE].base)
+        return;
+    shmemi_gpu_enter_home();
+    for (int slot = 0; slot < shmemi_job.slots; slot++)
+        if (slot != shmemi_job.slot)
+            loaded_gpu()->close_memory(extent_in(slot)->base);
+    loaded_gpu()->leave();
+}
+
+void shmemi_device_heap_release(void)
+{
+    if (!shmemi_memory.segments[SEGMENT_DEVICE].base)
+        return;
+    shmemi_gpu_enter_home();
+    loaded_gpu()->release(shmemi_memory.segments[SEGMENT_DEVICE].base);
+    loaded_gpu()->leave();
+}
+
+int shmemi_api_cuda_set_stream(routine_t routine, void *stream)
+{
+    enter(routine);
+    struct problem problem = {0};
+    if (!shmemi_gpu_load(&problem)) {
+        shmemi_warn("%s", problem.text);
+        return 1;
+    }
+    shmemi_gpu_set_stream(stream);
+    return 0;
+}

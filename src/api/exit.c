@@ -1,0 +1,178 @@
+/* How a PE's process ends: without shmem_finalize, or through any PE's shmem_global_exit. */
+#include <errno.h>
+#include <linux/futex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "api/check.h"
+#include "api/lifetime.h"
+#include "base/thread.h"
+#include "job/launcher.h"
+#include "memory/own.h"
+
+/* A PE's exit_request: one of these, and the status in the low byte. */
+enum { FROM_OTHER_PE = 1 << 8, FROM_THIS_PE = 2 << 8, STOP_WATCHING = 3 << 8, STATUS_BITS = 0xff };
+
+/* How long the caller's exit handlers may take, and how long a stream may stay locked. */
+enum { HANDLER_SECONDS = 5, FLUSH_SECONDS = 2 };
+
+static pid_t pe_process;
+static int exit_status;
+static pthread_t watcher;
+static bool is_watching;
+static atomic_bool is_in_global_exit; /* sequentially consistent */
+
+static void note_status(int status, void *unused)
+{
+    (void)unused;
+    exit_status = status & STATUS_BITS;
+}
+
+static bool request_exit(int slot, unsigned request)
+{
+    atomic_uint *word = &own_header(slot)->exit_request;
+    unsigned none = 0;
+    bool is_first = atomic_compare_exchange_strong(word, &none, request);
+    syscall(SYS_futex, word, FUTEX_WAKE, 1, NULL, NULL, 0);
+    return is_first;
+}
+
+static void request_exit_of_node(int status)
+{
+    for (int slot = 0; slot < shmemi_job.slots; slot++)
+        request_exit(slot, FROM_OTHER_PE | (status & STATUS_BITS));
+}
+
+static void answer_exit(const struct net_question *question, const void *payload, size_t bytes,
+                        void *answer)
+{
+    (void)payload, (void)bytes, (void)answer;
+    request_exit_of_node((int)question->subject);
+}
+
+void shmemi_exit_prepare(void)
+{
+    if (!pe_process && on_exit(note_status, NULL) != 0)
+        shmemi_fail("no memory for an exit handler");
+    pe_process = getpid();
+    shmemi_net_answer_with(ASK_EXIT, answer_exit);
+}
+
+bool shmemi_is_past_finalizing(void)
+{
+    return is_in_global_exit || getpid() != pe_process;
+}
+
+static void *flush_streams(void *unused)
+{
+    (void)fflush(stdout);
+    (void)fflush(NULL);
+    return unused;
+}
+
+/* A thread that waits for input holds its stream's lock, perhaps for good. */
+static void flush_in_time(void)
+{
+    pthread_t flusher;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += FLUSH_SECONDS;
+    if (start_thread(&flusher, "shmem-flush", flush_streams) == 0)
+        pthread_timedjoin_np(flusher, NULL, &deadline);
+}
+
+/* The launcher kills the other PEs once one exits with a failure, so all flush before any does. */
+static void leave_together(void)
+{
+    shmemi_launcher_barrier();
+    if (shmemi_net)
+        shmemi_net->freeze();
+    flush_in_time();
+    shmemi_launcher_barrier();
+    shmemi_launcher_disconnect();
+}
+
+static void leave_together_once(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, leave_together);
+}
+
+static void *watch(void *unused)
+{
+    atomic_uint *word = &own_header(shmemi_job.slot)->exit_request;
+    while (*word == 0)
+        syscall(SYS_futex, word, FUTEX_WAIT, 0, NULL, NULL, 0);
+    unsigned request = *word;
+    if (request == STOP_WATCHING)
+        return unused;
+    is_in_global_exit = true;
+    shmemi_ignore_failures();
+    if ((request & ~(unsigned)STATUS_BITS) == FROM_THIS_PE)
+        sleep(HANDLER_SECONDS);
+    leave_together_once();
+    _exit((int)(request & STATUS_BITS));
+}
+
+bool shmemi_exit_watch(struct problem *problem)
+{
+    int error = shmemi_job.npes > 1 ? start_thread(&watcher, "shmem-exit", watch) : 0;
+    is_watching = shmemi_job.npes > 1 && !error;
+    return !error || shmemi_problem(problem, "cannot start a thread (%s): raise ulimit -u or -v",
+                                    strerror(error));
+}
+
+void shmemi_exit_unwatch(void)
+{
+    if (is_watching) {
+        request_exit(shmemi_job.slot, STOP_WATCHING);
+        pthread_join(watcher, NULL);
+    }
+    is_watching = false;
+}
+
+void shmemi_api_global_exit(routine_t routine, int status)
+{
+    shmemi_routine = routine->name;
+    if (!is_watching || getpid() != pe_process)
+        exit(status);
+    if (!request_exit(shmemi_job.slot, FROM_THIS_PE | (status & STATUS_BITS))) {
+        shmemi_ignore_failures();
+        shmemi_await_end();
+    }
+    is_in_global_exit = true;
+    request_exit_of_node(status);
+    for (int pe = 0, node = 0; pe < shmemi_job.npes; pe++) {
+        if (shmemi_job.pes[pe].node != node)
+            continue;
+        node++;
+        if (shmemi_job.pes[pe].slot < 0)
+            shmemi_net_ask(pe, (struct net_question){ASK_EXIT, 0, (uint64_t)status}, NULL, 0, NULL);
+    }
+    exit(status);
+}
+
+/* A destructor, since the program's exit handlers may still use the library. After a failure the
+ * PE leaves without a word, which makes the launcher end the job. */
+__attribute__((destructor)) void shmemi_at_unload(void)
+{
+    static bool has_run;
+    if (has_run || getpid() != pe_process)
+        return;
+    has_run = true;
+    if (is_in_global_exit) {
+        leave_together_once();
+        if (own_header(shmemi_job.slot)->exit_request < FROM_THIS_PE)
+            shmemi_await_end(); /* the watcher has the status */
+    } else if (shmemi_job.npes && exit_status != 0) {
+        if (shmemi_net)
+            shmemi_net->freeze();
+    } else {
+        if (shmemi_job.npes)
+            shmemi_finalize_at_exit();
+        shmemi_launcher_disconnect();
+    }
+}

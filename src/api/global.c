@@ -1,0 +1,120 @@
+/* The extensions that reduce the members' own arrays. */
+#include "coll/global.h"
+
+#include "api/arithmetic.h"
+#include "api/tracing.h"
+
+static uint64_t digest_arrays(const struct call *call, const struct arrays *arrays)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < arrays->count && arrays->nlocal; i++) {
+        digest =
+            shmemi_digest(call, digest, arrays->type, shmemi_array_at(arrays, i), arrays->nlocal);
+        if (arrays->ys)
+            digest = shmemi_digest(call, digest, arrays->type, arrays->ys[i], arrays->nlocal);
+    }
+    return digest;
+}
+
+static int reduce_arrays(struct team *team, enum collective kind, void *results,
+                         const struct arrays *arrays, int device, const void *call_site)
+{
+    struct arithmetic arithmetic = begin_arithmetic(
+        team, arithmetic_signature(kind, arrays->count, arrays->type, arrays->op, team->mode),
+        arrays->type, device);
+    const struct call *call = &arithmetic.call;
+    uint64_t input = shmemi_is_tracing ? digest_arrays(call, arrays) : 0;
+    shmemi_global_reduce(call, results, arrays);
+    if (shmemi_is_tracing)
+        shmemi_record(team, arrays->count, call_site, input,
+                      shmemi_digest(call, 0, arrays->type, results, arrays->count));
+    end_arithmetic(&arithmetic);
+    return 0;
+}
+
+static int check_results(routine_t routine, const void *results, size_t count, const char *argument)
+{
+    return check_buffer(results, check_bytes(count, routine->size, argument),
+                        count == 1 ? "result" : "results");
+}
+
+int shmemi_api_global_fields(routine_t routine, shmem_team_t handle, void *results, const void *x,
+                             size_t nlocal, size_t nfields, size_t ld, const void *call_site)
+{
+    enter(routine);
+    struct team *team = check_team(handle, "team");
+    size_t bytes = check_bytes(nlocal, routine->size, "nlocal");
+    int result_device = check_results(routine, results, nfields, "nfields");
+    if (ld < nlocal)
+        shmemi_fail("ld is %zu, less than nlocal, %zu: pass the distance between fields", ld,
+                    nlocal);
+    if (bytes && nfields > 1)
+        bytes += check_bytes(nfields - 1, check_bytes(ld, routine->size, "ld"), "nfields");
+    int device = first_device(check_buffer(x, nfields ? bytes : 0, "x"), result_device);
+    struct arrays arrays = {routine->type, routine->op, nfields, nlocal, x, ld, NULL, NULL};
+    return reduce_arrays(team, CALL_GLOBAL, results, &arrays, device, call_site);
+}
+
+int shmemi_api_global_dots(routine_t routine, shmem_team_t handle, void *results,
+                           const void *const *xs, const void *const *ys, size_t nlocal,
+                           size_t ndots, const void *call_site)
+{
+    enter(routine);
+    struct team *team = check_team(handle, "team");
+    size_t bytes = check_bytes(nlocal, routine->size, "nlocal");
+    int result_device = check_results(routine, results, ndots, "ndots"), device = NO_DEVICE;
+    if (bytes) {
+        shmemi_check_host_buffer(xs, ndots * sizeof *xs, "xs");
+        shmemi_check_host_buffer(ys, ndots * sizeof *ys, "ys");
+    }
+    for (size_t i = 0; i < ndots && bytes; i++) {
+        device = first_device(device, check_buffer(xs[i], bytes, ndots == 1 ? "x" : "one of xs"));
+        device = first_device(device, check_buffer(ys[i], bytes, ndots == 1 ? "y" : "one of ys"));
+    }
+    struct arrays arrays = {routine->type, OP_SUM, ndots, nlocal, NULL, 0, xs, ys};
+    return reduce_arrays(team, CALL_DOTS, results, &arrays, first_device(device, result_device),
+                         call_site);
+}
+
+static void check_keys(const struct call *call, const struct keyed_values *keyed)
+{
+    size_t index =
+        keyed->nlocal ? call->engine->first_bad_key(keyed->keys, keyed->nlocal, keyed->nkeys) : 0;
+    if (index == keyed->nlocal)
+        return;
+    int32_t key;
+    call->engine->copy(&key, &keyed->keys[index], sizeof key);
+    shmemi_fail("keys[%zu] is %d, which is out of range: use keys from 0 to below nkeys, %zu",
+                index, key, keyed->nkeys);
+}
+
+int shmemi_api_sum_by_key(routine_t routine, shmem_team_t handle, void *dest, size_t nkeys,
+                          const int32_t *keys, const void *values, size_t nlocal,
+                          const void *call_site)
+{
+    enter(routine);
+    struct team *team = check_team(handle, "team");
+    const enum elem_type type = routine->type;
+    size_t dest_bytes = check_bytes(nkeys, routine->size, "nkeys");
+    size_t value_bytes = check_bytes(nlocal, routine->size, "nlocal");
+    int device = check_buffer(values, value_bytes, "values");
+    device = first_device(device, check_buffer(keys, nlocal * sizeof *keys, "keys"));
+    device = first_device(device, check_buffer(dest, dest_bytes, "dest"));
+    if (overlap(dest, dest_bytes, values, value_bytes) ||
+        overlap(dest, dest_bytes, keys, nlocal * sizeof *keys))
+        shmemi_fail("dest (%p) overlaps keys or values: pass buffers that are apart", dest);
+
+    struct keyed_values keyed = {type, nkeys, nlocal, keys, values};
+    struct arithmetic arithmetic = begin_arithmetic(
+        team, arithmetic_signature(CALL_BY_KEY, nkeys, type, OP_SUM, team->mode), type, device);
+    const struct call *call = &arithmetic.call;
+    check_keys(call, &keyed);
+    shmemi_sum_by_key(call, dest, &keyed);
+    if (shmemi_is_tracing) {
+        uint64_t input = shmemi_digest(call, 0, TYPE_INT32, keys, nlocal);
+        shmemi_record(team, nkeys, call_site, shmemi_digest(call, input, type, values, nlocal),
+                      shmemi_digest(call, 0, type, dest, nkeys));
+    }
+    end_arithmetic(&arithmetic);
+    return 0;
+}

@@ -1,0 +1,81 @@
+/* The specification's reductions and scans. */
+#include "api/arithmetic.h"
+#include "api/tracing.h"
+
+/* One rounded addition is already exact, and a complex sum is two real ones. */
+static inline void make_exact(struct reduction *reduction, const struct team *team)
+{
+    if (team->members.size <= 2)
+        return;
+    reduction->op = OP_EXACT_SUM;
+    if (reduction->type >= TYPE_COMPLEX_FLOAT) {
+        reduction->type = reduction->type == TYPE_COMPLEX_FLOAT ? TYPE_FLOAT : TYPE_DOUBLE;
+        reduction->size /= 2;
+        reduction->count *= 2;
+    }
+}
+
+__attribute__((always_inline)) static inline void reduce(routine_t routine, struct team *team,
+                                                         enum collective kind, void *dest,
+                                                         const void *source, size_t count,
+                                                         const void *call_site)
+{
+    const enum elem_type type = routine->type;
+    const enum reduce_op op = routine->op;
+    size_t bytes = check_bytes(count, routine->size, kind == CALL_REDUCE ? "nreduce" : "nelems");
+    int device = check_buffer(source, bytes, "source");
+    if (dest != source) {
+        device = first_device(device, check_buffer(dest, bytes, "dest"));
+        if (UNLIKELY(overlap(dest, bytes, source, bytes)))
+            shmemi_fail("dest (%p) and source (%p) partly overlap: pass one buffer, or two apart",
+                        dest, source);
+    }
+    if (UNLIKELY(device != NO_DEVICE && type == TYPE_LONG_DOUBLE))
+        shmemi_fail("source or dest is GPU memory, where there is no long double: use host memory");
+
+    bool rounds = type >= TYPE_FLOAT && op >= OP_SUM;
+    struct reduction reduction = {
+        dest, source, count, routine->size, type, op, rounds && team->mode != MODE_FAST};
+    if (team->mode == MODE_EXACT && rounds && op == OP_SUM)
+        make_exact(&reduction, team);
+
+    struct arithmetic arithmetic = begin_arithmetic(
+        team, arithmetic_signature(kind, count, type, op, team->mode), type, device);
+    bool is_traced = UNLIKELY(shmemi_is_tracing) && type >= TYPE_FLOAT;
+    uint64_t input = is_traced ? shmemi_digest(&arithmetic.call, 0, type, source, count) : 0;
+    if (kind == CALL_REDUCE)
+        shmemi_allreduce(&arithmetic.call, &reduction);
+    else
+        shmemi_scan(&arithmetic.call, &reduction, kind == CALL_INSCAN);
+    if (is_traced)
+        shmemi_record(team, count, call_site, input,
+                      shmemi_digest(&arithmetic.call, 0, type, dest, count));
+    end_arithmetic(&arithmetic);
+}
+
+int shmemi_api_reduce(routine_t routine, shmem_team_t team, void *dest, const void *source,
+                      size_t nreduce, const void *call_site)
+{
+    enter(routine);
+    reduce(routine, check_team(team, "team"), CALL_REDUCE, dest, source, nreduce, call_site);
+    return 0;
+}
+
+void shmemi_api_to_all(routine_t routine, const struct members *members, void *dest,
+                       const void *source, int nreduce, const void *call_site)
+{
+    enter(routine);
+    struct team *team = check_members(members);
+    if (nreduce < 0)
+        shmemi_fail("nreduce is %d: pass a count of 0 or more", nreduce);
+    reduce(routine, team, CALL_REDUCE, dest, source, (size_t)nreduce, call_site);
+}
+
+int shmemi_api_scan(routine_t routine, shmem_team_t team, void *dest, const void *source,
+                    size_t nelems, bool inclusive, const void *call_site)
+{
+    enter(routine);
+    reduce(routine, check_team(team, "team"), inclusive ? CALL_INSCAN : CALL_EXSCAN, dest, source,
+           nelems, call_site);
+    return 0;
+}
