@@ -1,0 +1,286 @@
+/* Exact sums of many terms by a warp, in integer arithmetic.
+ *
+ * The warp follows two bands of exponents, just below the largest that it has lately met. A term in
+ * a band is cut into digits, and one multiply-add scales each and adds it to a register. The other
+ * terms, and now and then the registers, go to limbs in memory by integer atomics, whose order
+ * cannot matter. */
+#ifndef GPU_EXACT_CUH
+#define GPU_EXACT_CUH
+
+#include "tile.cuh"
+
+namespace gpu
+{
+
+DEVICE_INLINE unsigned long long *as_atomic(int64_t *word)
+{
+    return reinterpret_cast<unsigned long long *>(word);
+}
+
+/* Limbs that other threads add to as well. limbs[0] is limb number low. */
+struct SharedLimbs {
+    int64_t *limbs;
+    int low;
+
+    /* Touches no limb that the bits of the magnitude do not reach. */
+    __device__ void add(int place, uint64_t magnitude, bool negative) const
+    {
+        int64_t digits[3] = {};
+        limbs_add(digits, place & (LIMB_BITS - 1), magnitude, negative);
+        UNROLL
+        for (int i = 0; i < 3; i++)
+            if (digits[i] != 0)
+                atomicAdd(as_atomic(limbs + (limb_of(place) - low + i)),
+                          static_cast<unsigned long long>(digits[i]));
+    }
+    __device__ void add(term value) const
+    {
+        add(value.exponent, static_cast<uint64_t>(value.significand), value.negative);
+        add(value.exponent + 64, static_cast<uint64_t>(value.significand >> 64), value.negative);
+    }
+};
+
+constexpr int DIGIT_BITS = 27;
+
+template <class Significand> DEVICE_INLINE int32_t digit_of(Significand significand, int which)
+{
+    return static_cast<int32_t>(significand >> (which * DIGIT_BITS) & ((1 << DIGIT_BITS) - 1));
+}
+
+/* A term that is a float or a double. If its rank is in [1, TOP_RANK], its magnitude is
+ * significand() * 2^place_of(rank). */
+template <class T> struct Value {
+    using Bits = decltype(bits_of(T{}));
+    static constexpr int STORED_BITS = std::is_same_v<T, float> ? 23 : 52;
+    static constexpr Bits LEADING = Bits{1} << STORED_BITS, SIGN = ~(~Bits{0} >> 1);
+    static constexpr int DIGITS = STORED_BITS / DIGIT_BITS + 1;
+    static constexpr int TOP_RANK = static_cast<int>(~SIGN / LEADING) - 1;
+
+    T value = -0.0F;
+
+    static DEVICE_INLINE int place_of(int rank)
+    {
+        return format_ulp(format_of(REAL_TYPE<T>), rank);
+    }
+    DEVICE_INLINE int rank() const
+    {
+        return static_cast<int>((bits_of(value) & ~SIGN) / LEADING);
+    }
+    DEVICE_INLINE Bits significand() const
+    {
+        return (bits_of(value) & (LEADING - 1)) | LEADING;
+    }
+    DEVICE_INLINE bool is_negative() const
+    {
+        return bits_of(value) & SIGN;
+    }
+    DEVICE_INLINE bool is_zero() const
+    {
+        return (bits_of(value) & ~SIGN) == 0;
+    }
+    DEVICE_INLINE term as_term() const
+    {
+        return term_of(value);
+    }
+};
+
+/* A term that is the product of two doubles. */
+struct DoubleProduct {
+    using Factor = Value<double>;
+    static constexpr int DIGITS = 2 * Factor::DIGITS, TOP_RANK = 2 * Factor::TOP_RANK;
+
+    Factor x, y = {1};
+
+    static DEVICE_INLINE int place_of(int rank)
+    {
+        return 2 * Factor::place_of(1) + rank - 2;
+    }
+    DEVICE_INLINE bool is_finite() const
+    {
+        return Max::of(x.rank(), y.rank()) <= Factor::TOP_RANK;
+    }
+    DEVICE_INLINE int rank() const
+    {
+        return is_finite() && Min::of(x.rank(), y.rank()) > 0 ? x.rank() + y.rank() : 0;
+    }
+    DEVICE_INLINE uint128 significand() const
+    {
+        return static_cast<uint128>(x.significand()) * y.significand();
+    }
+    DEVICE_INLINE bool is_negative() const
+    {
+        return x.is_negative() != y.is_negative();
+    }
+    DEVICE_INLINE bool is_zero() const
+    {
+        return is_finite() && (x.is_zero() || y.is_zero());
+    }
+    DEVICE_INLINE term as_term() const
+    {
+        return term_product(x.as_term(), y.as_term());
+    }
+};
+
+/* Where terms come from. A Term that is given no value is -0. */
+template <class T> struct Values {
+    using Term = Value<T>;
+    const T *x;
+
+    DEVICE_INLINE Values operator+(size_t offset) const
+    {
+        return {x + offset};
+    }
+    DEVICE_INLINE Term operator[](size_t i) const
+    {
+        return {x[i]};
+    }
+};
+
+template <class T> struct Products {
+    using Term = std::conditional_t<std::is_same_v<T, float>, Value<double>, DoubleProduct>;
+    const T *x, *y;
+
+    DEVICE_INLINE Products operator+(size_t offset) const
+    {
+        return {x + offset, y + offset};
+    }
+    DEVICE_INLINE Term operator[](size_t i) const
+    {
+        if constexpr (std::is_same_v<T, float>)
+            return {double_multiply(x[i], y[i])}; /* a double holds it exactly */
+        else
+            return {{x[i]}, {y[i]}};
+    }
+};
+
+/* All the lanes of a warp call each method together. */
+template <class Terms> class WarpSum
+{
+    using Term = typename Terms::Term;
+
+    /* A register holds a digit, scaled within its band, 2^8 times over, and a sign. */
+    static constexpr int BANDS = 2, BAND = 63 - 8 - DIGIT_BITS + 1;
+    static constexpr unsigned MOST_TILES = (1 << 8) / ROWS;
+    /* The bands move to end HEADROOM above a tile's largest rank, unless they end at most SLACK
+     * above that already. */
+    static constexpr int HEADROOM = 1, SLACK = 4;
+    static constexpr int NO_RANK = 1 << 20;
+
+  public:
+    DEVICE_INLINE explicit WarpSum(SharedLimbs destination) : limbs(destination)
+    {
+    }
+
+    DEVICE_INLINE void add_tile(const Terms &terms, size_t position, unsigned length)
+    {
+        Term column[ROWS];
+        load_tile(column, terms + position, length, Term{});
+
+        int largest = 0, least = NO_RANK; /* zeros aside */
+        UNROLL
+        for (const Term &next : column) {
+            largest = Max::of(largest, next.rank());
+            least = Min::of(least, next.is_zero() ? NO_RANK : next.rank());
+        }
+        make_room(across_lanes<Max>(largest));
+
+        UNROLL
+        for (const Term &next : column)
+            add_if_in_band(next, 0);
+
+        bool all_minus_zero = least == NO_RANK;
+        if (all_minus_zero) {
+            UNROLL
+            for (const Term &next : column)
+                all_minus_zero &= next.is_negative();
+        }
+        seen |= all_minus_zero ? SEEN_TERM : SEEN_ORDINARY;
+        if (least < lowest_rank(0) || largest > top_rank)
+            add_the_rest(terms + position, length);
+    }
+
+    /* Returns the SEEN flags of the warp's terms. */
+    DEVICE_INLINE unsigned finish()
+    {
+        flush();
+        return across_lanes<Or>(seen);
+    }
+
+  private:
+    DEVICE_INLINE int lowest_rank(int band) const
+    {
+        return top_rank - (band + 1) * BAND + 1;
+    }
+
+    DEVICE_INLINE void make_room(int largest)
+    {
+        int wanted = Min::of(Max::of(largest + HEADROOM, BANDS * BAND), Term::TOP_RANK);
+        bool moves =
+            largest > top_rank ? wanted > top_rank : largest > 0 && wanted < top_rank - SLACK;
+        if (moves || tiles == MOST_TILES)
+            flush();
+        if (moves)
+            top_rank = wanted;
+        tiles++;
+    }
+
+    DEVICE_INLINE void add_if_in_band(const Term &next, int band)
+    {
+        auto shift = static_cast<unsigned>(next.rank() - lowest_rank(band));
+        uint32_t sign = next.is_negative() ? UINT32_MAX : 1;
+        auto scale = static_cast<int32_t>(shift < BAND ? sign << shift : 0);
+        UNROLL
+        for (int d = 0; d < Term::DIGITS; d++)
+            registers[band][d] += static_cast<int64_t>(digit_of(next.significand(), d)) * scale;
+    }
+
+    /* Loads the terms again, from the cache: keeping them would cost registers, and so warps. */
+    DEVICE_INLINE void add_the_rest(const Terms &tile, unsigned length)
+    {
+        for (unsigned i = warp_lane(); i < length; i += WARP) {
+            Term next = tile[i];
+            add_if_in_band(next, 1);
+            if (next.rank() < lowest_rank(1) || next.rank() > top_rank) {
+                term stray = next.as_term();
+                limbs.add(stray);
+                seen |= stray.seen;
+            }
+        }
+    }
+
+    /* Each half of each register is added up over the warp, and one lane takes it to the limbs. The
+     * halves are of the magnitude: those of a negative number would reach limbs far above the sum,
+     * which a window may not have. */
+    DEVICE_INLINE void flush()
+    {
+        if (tiles == 0)
+            return;
+        int64_t own = 0;
+        int own_place = 0;
+        UNROLL
+        for (unsigned half = 0; half < 2 * BANDS * Term::DIGITS; half++) {
+            int band = half / 2 / Term::DIGITS, d = half / 2 % Term::DIGITS,
+                shift = half % 2 * LIMB_BITS;
+            int64_t sum = registers[band][d];
+            int64_t bits = (sum < 0 ? -sum : sum) >> shift & LIMB_MASK;
+            int64_t total = across_lanes<Sum>(sum < 0 ? -bits : bits);
+            if (warp_lane() == half) {
+                own = total;
+                own_place = Term::place_of(lowest_rank(band)) + d * DIGIT_BITS + shift;
+            }
+            if (shift > 0)
+                registers[band][d] = 0;
+        }
+        limbs.add(own_place, static_cast<uint64_t>(own < 0 ? -own : own), own < 0);
+        tiles = 0;
+    }
+
+    SharedLimbs limbs;
+    int64_t registers[BANDS][Term::DIGITS] = {};
+    int top_rank = BANDS * BAND;
+    unsigned tiles = 0, seen = 0;
+};
+
+} // namespace gpu
+
+#endif

@@ -1,0 +1,93 @@
+/* Launching kernels, and what a kernel knows of its place in the grid. */
+#ifndef GPU_LAUNCH_CUH
+#define GPU_LAUNCH_CUH
+
+#include "staging.h"
+
+#ifdef __CUDACC__
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL
+#endif
+
+#define DEVICE_INLINE __device__ __forceinline__
+
+namespace gpu
+{
+
+/* threads is how many the work could keep busy. */
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), const Lane &lane, size_t threads, Arguments... arguments)
+{
+    Workspace &space = workspace();
+    Shape &full = space.full_shapes[reinterpret_cast<const void *>(kernel)];
+    if (full.block == 0) {
+        int grid = 0, block = 0;
+        CHECK(cudaOccupancyMaxPotentialBlockSize(&grid, &block, kernel));
+        if (block < static_cast<int>(WARP))
+            fail("GPU %d cannot hold one warp of a kernel", space.device);
+        full = {static_cast<unsigned>(grid), static_cast<unsigned>(block)};
+    }
+    Shape shape = shape_for(threads, full, space.multiprocessors);
+    cudaLaunchConfig_t config{};
+    config.gridDim = shape.grid;
+    config.blockDim = shape.block;
+    config.stream = lane.stream;
+    check(cudaLaunchKernelEx(&config, kernel, arguments...), "the launch of a kernel");
+}
+
+/* Runs kernels that each gather one chunk into a T, which starts as initial, and gives the host
+ * each T in turn. */
+template <class T, class Enqueue, class Collect>
+void gather(const Pipeline &pipeline, const T &initial, Enqueue enqueue, Collect collect)
+{
+    pipeline.run(
+        [&](const Chunk &chunk) {
+            T *on_host = chunk.lane.scratch_pinned.reserve<T>(1);
+            T *on_device = chunk.lane.scratch.reserve<T>(1);
+            *on_host = initial;
+            chunk.lane.copy(on_device, on_host, sizeof(T));
+            enqueue(chunk, on_device);
+            chunk.lane.copy(on_host, on_device, sizeof(T));
+        },
+        [&](const Chunk &chunk) { collect(chunk, *chunk.lane.scratch_pinned.as<T>()); });
+}
+
+/* Calls function with a value of the type. */
+template <class Function> auto with_real(elem_type type, Function function)
+{
+    if (type == TYPE_FLOAT)
+        return function(float{});
+    if (type != TYPE_DOUBLE)
+        fail("a GPU has no real type but float and double");
+    return function(double{});
+}
+
+DEVICE_INLINE size_t grid_thread()
+{
+    return static_cast<size_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+DEVICE_INLINE size_t grid_threads()
+{
+    return static_cast<size_t>(gridDim.x) * blockDim.x;
+}
+
+DEVICE_INLINE size_t grid_warp()
+{
+    return grid_thread() / WARP;
+}
+
+DEVICE_INLINE size_t grid_warps()
+{
+    return grid_threads() / WARP;
+}
+
+DEVICE_INLINE unsigned warp_lane()
+{
+    return threadIdx.x % WARP;
+}
+
+} // namespace gpu
+
+#endif

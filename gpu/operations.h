@@ -1,0 +1,38 @@
+/* The module's engine. arith/engine.h says what each operation does. */
+#ifndef GPU_OPERATIONS_H
+#define GPU_OPERATIONS_H
+
+#include "workspace.h"
+
+namespace gpu
+{
+
+void fold(elem_type type, reduce_op op, void *dest, const void *const *sources, size_t nsources,
+          size_t count);
+
+void array_fast(elem_type type, reduce_op op, void *result, const void *x, const void *y,
+                size_t count);
+void array_ordered(elem_type type, tree_part *part, uint64_t start, const void *x, const void *y,
+                   size_t count);
+void array_exact(elem_type type, accum *sum, const void *x, const void *y, size_t count);
+
+window window_of(elem_type type, const void *x, size_t count);
+void widen(elem_type type, window range, int64_t *wide, const void *x, size_t count);
+void narrow(elem_type type, window range, void *dest, const int64_t *wide, size_t count);
+
+size_t first_bad_key(const int32_t *keys, size_t count, size_t nkeys);
+void key_sums_fast(elem_type type, void *sums, size_t nkeys, const int32_t *keys,
+                   const void *values, size_t count);
+key_groups *key_group(elem_type type, size_t nkeys, const int32_t *keys, const void *values,
+                      size_t count);
+void key_sums_ordered(const key_groups *groups, void *sums, uint8_t *present);
+void key_widen(const key_groups *groups, window range, int64_t *wide, size_t first, size_t count);
+void key_release(key_groups *groups);
+void key_clear_absent(elem_type type, void *sums, const uint8_t *present, size_t nkeys);
+
+/* Queues a stable sort that points the groups at sorted copies. False if memory runs out. */
+bool sort_by_key(key_groups &groups, const Lane &lane);
+
+} // namespace gpu
+
+#endif

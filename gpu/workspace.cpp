@@ -1,0 +1,159 @@
+#include "workspace.h"
+
+#include <mutex>
+
+namespace gpu
+{
+namespace
+{
+
+/* Never destroyed: shmem_finalize may run from an exit handler, after static destructors. */
+std::mutex &idle_lock = *new std::mutex;
+std::vector<Workspace *> &idle = *new std::vector<Workspace *>;
+
+thread_local int entered_device = NO_DEVICE;
+thread_local Workspace *borrowed;
+
+bool is_alive(const Workspace &space)
+{
+    return allocation_id(space.witness.as<void>()) == space.witness_id;
+}
+
+Workspace *create(int device)
+{
+    auto *space = new Workspace;
+    int multiprocessors = 0;
+    CHECK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
+    space->device = device;
+    space->multiprocessors = static_cast<unsigned>(multiprocessors);
+    for (Lane &lane : space->lanes)
+        CHECK(cudaStreamCreateWithFlags(&lane.stream, cudaStreamNonBlocking));
+    space->witness_id = allocation_id(space->witness.reserve<char>(1));
+    return space;
+}
+
+void release_all(Workspace &space)
+{
+    for (Lane &lane : space.lanes) {
+        for (Buffer *buffer :
+             {&lane.staged, &lane.staged_pinned, &lane.scratch, &lane.scratch_pinned})
+            buffer->release();
+        check_unless_exiting(cudaStreamDestroy(lane.stream), "cudaStreamDestroy");
+    }
+    for (key_groups &groups : space.groups)
+        for (Buffer *buffer : {&groups.spans, &groups.partials, &groups.uploaded, &groups.sorted})
+            buffer->release();
+    space.key_sums.release();
+    space.witness.release();
+}
+
+Workspace *take_idle(int device)
+{
+    std::lock_guard lock(idle_lock);
+    for (size_t i = idle.size(); i-- > 0;) {
+        Workspace *space = idle[i];
+        if (space->device != device)
+            continue;
+        idle.erase(idle.begin() + static_cast<ptrdiff_t>(i));
+        if (is_alive(*space))
+            return space;
+        delete space;
+    }
+    return nullptr;
+}
+
+} // namespace
+
+bool Buffer::try_reserve(size_t bytes)
+{
+    if (bytes <= capacity)
+        return true;
+    release();
+    /* Some room to spare, so that a count that creeps up does not allocate at each call. */
+    for (size_t size : {bytes + bytes / 8 + 4096, bytes}) {
+        cudaError_t result = kind == DEVICE ? cudaMalloc(&memory, size)
+                                            : cudaHostAlloc(&memory, size, cudaHostAllocDefault);
+        if (result != cudaErrorMemoryAllocation) {
+            check(result, kind == DEVICE ? "cudaMalloc" : "cudaHostAlloc");
+            capacity = size;
+            return true;
+        }
+        (void)cudaGetLastError(); /* or CUB would take it for its own */
+    }
+    memory = nullptr;
+    return false;
+}
+
+void Buffer::release()
+{
+    if (memory && kind == DEVICE)
+        check_unless_exiting(cudaFree(memory), "cudaFree");
+    else if (memory)
+        check_unless_exiting(cudaFreeHost(memory), "cudaFreeHost");
+    memory = nullptr;
+    capacity = 0;
+}
+
+void Buffer::fail_to_reserve(size_t bytes) const
+{
+    fail("no room for %zu bytes of scratch in %s memory: free some, or lower "
+         "SHMEM_DEVICE_SYMMETRIC_SIZE",
+         bytes, kind == DEVICE ? "GPU" : "pinned host");
+}
+
+void Lane::copy(void *dest, const void *source, size_t bytes) const
+{
+    CHECK(cudaMemcpyAsync(dest, source, bytes, cudaMemcpyDefault, stream));
+}
+
+void Lane::fill(void *dest, int byte, size_t bytes) const
+{
+    CHECK(cudaMemsetAsync(dest, byte, bytes, stream));
+}
+
+void Lane::wait() const
+{
+    check(cudaStreamSynchronize(stream),
+          "a kernel or copy of the library (is each device buffer as long as its count says?)");
+}
+
+Workspace &workspace()
+{
+    if (!borrowed)
+        borrowed = take_idle(entered_device);
+    if (!borrowed)
+        borrowed = create(entered_device);
+    return *borrowed;
+}
+
+void enter(int device)
+{
+    enter_device(device);
+    entered_device = device;
+}
+
+void leave()
+{
+    if (borrowed) {
+        std::lock_guard lock(idle_lock);
+        idle.push_back(borrowed);
+    }
+    borrowed = nullptr;
+    entered_device = NO_DEVICE;
+    leave_device();
+}
+
+void trim()
+{
+    std::lock_guard lock(idle_lock);
+    for (Workspace *space : idle) {
+        if (is_alive(*space)) {
+            Visit visit(space->device);
+            release_all(*space);
+        }
+        delete space;
+    }
+    idle.clear();
+}
+
+} // namespace gpu
