@@ -23,6 +23,7 @@ bin_PROGRAMS =
 bin_SCRIPTS =
 check_LTLIBRARIES =
 check_PROGRAMS =
+check_SCRIPTS =
 dist_man_MANS =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =

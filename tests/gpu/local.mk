@@ -1,0 +1,119 @@
+# The GPU tests have two legs with the same sources. tests/gpu/standin runs everywhere, on the CPU,
+# and is part of `make check`; tests/gpu/hardware needs a GPU, and `make check-gpu` runs it.
+
+STANDIN_CPPFLAGS = -I$(srcdir)/tests/gpu/standin $(AM_CPPFLAGS)
+STANDIN_LIBRARY = tests/gpu/standin/libcuda.la
+NEVER_INSTALLED = -shared -rpath /nowhere
+
+check_LTLIBRARIES += tests/gpu/standin/libcuda.la tests/gpu/standin/reproshmem_cuda.la
+tests_gpu_standin_libcuda_la_SOURCES = tests/gpu/standin/memory.cpp tests/gpu/standin/runtime.cpp \
+	tests/gpu/standin/threads.cpp tests/gpu/standin/state.h tests/gpu/standin/cuda.h \
+	tests/gpu/standin/cuda_runtime.h tests/gpu/standin/cuda_kernels.h \
+	tests/gpu/standin/cub/device/device_radix_sort.cuh
+tests_gpu_standin_libcuda_la_CXXFLAGS = $(GPU_CXXFLAGS) -fno-semantic-interposition
+tests_gpu_standin_libcuda_la_LIBTOOLFLAGS = --tag=disable-static
+tests_gpu_standin_libcuda_la_LDFLAGS = $(NEVER_INSTALLED) -version-info 1:0:0
+
+tests_gpu_standin_reproshmem_cuda_la_SOURCES = tests/gpu/standin/whole_module.cpp
+tests_gpu_standin_reproshmem_cuda_la_CPPFLAGS = $(STANDIN_CPPFLAGS) -I$(srcdir)/gpu
+tests_gpu_standin_reproshmem_cuda_la_CXXFLAGS = $(GPU_CXXFLAGS) -fvisibility=hidden \
+	-fno-strict-aliasing
+tests_gpu_standin_reproshmem_cuda_la_LIBTOOLFLAGS = --tag=disable-static
+tests_gpu_standin_reproshmem_cuda_la_LDFLAGS = $(GPU_MODULE_LDFLAGS) $(NEVER_INSTALLED)
+tests_gpu_standin_reproshmem_cuda_la_LIBADD = $(STANDIN_LIBRARY)
+$(tests_gpu_standin_reproshmem_cuda_la_OBJECTS): build_id.h
+
+GPU_ENGINE_TEST = tests/gpu/engine.c tests/gpu/engine_compare.c tests/gpu/engine.h \
+	tests/gpu/memory_kinds.c tests/gpu/memory_kinds.h
+
+check_PROGRAMS += tests/gpu/standin/engine
+tests_gpu_standin_engine_SOURCES = $(GPU_ENGINE_TEST)
+tests_gpu_standin_engine_CPPFLAGS = $(STANDIN_CPPFLAGS) $(UNIT_CPPFLAGS)
+tests_gpu_standin_engine_LDFLAGS = -no-install
+tests_gpu_standin_engine_LDADD = libkernel.la $(STANDIN_LIBRARY) $(TEST_LIBS) -ldl -lm
+
+GPU_COLLECTIVES_TEST = tests/gpu/collectives.c tests/gpu/memory_kinds.c tests/gpu/memory_kinds.h
+
+check_PROGRAMS += tests/gpu/standin/collectives tests/gpu/standin/forces tests/gpu/standin/synapses
+tests_gpu_standin_collectives_SOURCES = $(GPU_COLLECTIVES_TEST)
+tests_gpu_standin_collectives_CPPFLAGS = $(STANDIN_CPPFLAGS)
+tests_gpu_standin_collectives_LDFLAGS = -no-install
+tests_gpu_standin_collectives_LDADD = libreproshmem.la $(STANDIN_LIBRARY)
+
+tests_gpu_standin_forces_SOURCES = tests/gpu/standin/forces.cpp
+tests_gpu_standin_forces_CPPFLAGS = $(STANDIN_CPPFLAGS) -I$(srcdir)/examples/gpu
+tests_gpu_standin_forces_CXXFLAGS = $(GPU_CXXFLAGS)
+tests_gpu_standin_forces_LDFLAGS = -no-install
+tests_gpu_standin_forces_LDADD = libreproshmem.la $(STANDIN_LIBRARY)
+
+tests_gpu_standin_synapses_SOURCES = tests/gpu/standin/synapses.cpp
+tests_gpu_standin_synapses_CPPFLAGS = $(tests_gpu_standin_forces_CPPFLAGS)
+tests_gpu_standin_synapses_CXXFLAGS = $(GPU_CXXFLAGS)
+tests_gpu_standin_synapses_LDFLAGS = -no-install
+tests_gpu_standin_synapses_LDADD = libreproshmem.la $(STANDIN_LIBRARY)
+
+TESTS += tests/gpu/standin.test tests/gpu/module.test
+EXTRA_DIST += tests/gpu/standin.test tests/gpu/module.test tests/gpu/on-hardware tests/gpu/suite.sh \
+	$(GPU_PROGRAM_FILES) examples/gpu/common.h
+
+tests_gpu_occupancy_SOURCES = tests/gpu/occupancy.cpp
+tests_gpu_occupancy_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS) -I$(srcdir)/gpu
+tests_gpu_occupancy_CXXFLAGS = $(GPU_CXXFLAGS)
+
+tests_gpu_hardware_engine_SOURCES = $(GPU_ENGINE_TEST)
+tests_gpu_hardware_engine_CPPFLAGS = $(UNIT_CPPFLAGS) $(CUDA_CPPFLAGS)
+tests_gpu_hardware_engine_LDFLAGS = -no-install
+tests_gpu_hardware_engine_LDADD = libkernel.la $(TEST_LIBS) $(CUDA_LIBS) -lm
+
+tests_gpu_hardware_collectives_SOURCES = $(GPU_COLLECTIVES_TEST)
+tests_gpu_hardware_collectives_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+tests_gpu_hardware_collectives_LDFLAGS = -no-install
+tests_gpu_hardware_collectives_LDADD = libreproshmem.la $(CUDA_LIBS)
+
+# These have kernels of their own, and nvcc compiles them as it would a user's.
+GPU_PROGRAM_FILES = examples/gpu/forces.cu examples/gpu/synapses.cu tests/gpu/bench.cu
+GPU_EXAMPLES = tests/gpu/hardware/forces tests/gpu/hardware/synapses
+GPU_TESTS = tests/gpu/hardware/engine tests/gpu/hardware/collectives $(GPU_EXAMPLES)
+GPU_BENCH = tests/gpu/hardware/bench
+CLEANFILES += $(GPU_EXAMPLES) $(GPU_BENCH) $(GPU_EXAMPLES:=.o) $(GPU_BENCH).o
+
+compile_gpu_program = $(MKDIR_P) $(@D) && $(NVCC_COMPILE) -I$(srcdir)/examples/gpu -c -o $@ $<
+tests/gpu/hardware/%.o: examples/gpu/%.cu examples/gpu/common.h | $(BUILT_SOURCES)
+	$(AM_V_NVCC)$(compile_gpu_program)
+tests/gpu/hardware/%.o: tests/gpu/%.cu examples/gpu/common.h | $(BUILT_SOURCES)
+	$(AM_V_NVCC)$(compile_gpu_program)
+$(GPU_EXAMPLES) $(GPU_BENCH): %: %.o libreproshmem.la
+	$(AM_V_CXXLD)$(CXXLINK) -no-install $< libreproshmem.la $(CUDA_LIBS)
+
+.PHONY: check-gpu bench-gpu gpu-bundle
+if HAVE_CUDA
+HAVE_CUDA = yes
+check_PROGRAMS += tests/gpu/occupancy tests/gpu/hardware/engine tests/gpu/hardware/collectives
+check_SCRIPTS += $(GPU_EXAMPLES)
+TESTS += tests/gpu/occupancy
+
+check-gpu: all
+	@$(MAKE) $(AM_MAKEFLAGS) $(GPU_TESTS)
+	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/gpu/on-hardware check
+
+bench-gpu: all
+	@$(MAKE) $(AM_MAKEFLAGS) tests/gpu/hardware/engine $(GPU_BENCH)
+	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/gpu/on-hardware bench
+
+gpu-bundle: all
+	@$(MAKE) $(AM_MAKEFLAGS) $(GPU_TESTS) $(GPU_BENCH) bench/reduce
+	@rm -rf $(GPU_BUNDLE)
+	@$(srcdir)/scripts/gpu-bundle $(GPU_BUNDLE) $(GPU_TESTS) $(GPU_BENCH) bench/reduce
+else
+HAVE_CUDA = no
+
+check-gpu bench-gpu gpu-bundle:
+	@echo "make $@ needs the CUDA Toolkit: configure with --with-cuda" >&2; exit 1
+endif
+AM_TESTS_ENVIRONMENT += export HAVE_CUDA=$(HAVE_CUDA);
+
+GPU_BUNDLE = reproshmem-gpu-bundle
+.PHONY: clean-gpu-bundle
+clean-local: clean-gpu-bundle
+clean-gpu-bundle:
+	rm -rf $(GPU_BUNDLE)

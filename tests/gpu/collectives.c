@@ -1,0 +1,449 @@
+/* The library's routines on GPU memory, under a launcher: collectives SCENARIO.
+ *
+ * Each call is made twice, on host buffers and on the kind under test, and must give the same bits.
+ * Fast mode gets values whose sums are exact in any order. */
+#include <complex.h>
+#include <shmem.h>
+#include <shmemx.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "arith/sizes.h"
+#include "memory_kinds.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define EXPECT(condition) expect(condition, #condition, __LINE__)
+
+/* MIXED draws a kind of memory for each argument on each PE. */
+enum memory { PLAIN, DEVICE_HEAP, USERS_MANAGED, MIXED, MEMORIES };
+enum { HEAP_ROOMS = 3, ROOM_BYTES = 2 << 20 };
+
+static char *rooms[HEAP_ROOMS];
+static int me, npes;
+static shmem_team_t team;
+static shmemx_reduce_mode_t mode;
+static enum memory memory;
+static const char *routine = "";
+
+static void expect(bool holds, const char *condition, int line)
+{
+    if (holds)
+        return;
+    printf("PE %d: line %d: %s (%s, mode %d, memory %d)\n", me, line, condition, routine, mode,
+           memory);
+    shmem_global_exit(1);
+}
+
+static struct array place(int room, const void *contents, size_t count, size_t element_bytes)
+{
+    if (memory == DEVICE_HEAP || (memory == MIXED && random_below(4) == 0)) {
+        EXPECT(array_room(count * element_bytes) <= ROOM_BYTES);
+        return array_in(rooms[room], contents, count, element_bytes);
+    }
+    enum kind kind = memory == PLAIN ? DEVICE : MANAGED;
+    if (memory == MIXED)
+        kind = random_below(3) == 0 ? HOST : (enum kind)random_below(KINDS);
+    return array_create(kind, contents, count, element_bytes);
+}
+
+static void expect_and_free(struct array array, void *expected)
+{
+    EXPECT(array_holds(array, expected));
+    if (array.kind != KINDS)
+        array_destroy(array);
+    free(expected);
+}
+
+static void *values_for_mode(enum elem_type type, size_t count)
+{
+    enum values any = random_bits() & 1 ? SPREAD : (enum values)random_below(VALUES_COUNT);
+    return random_values(type, mode == SHMEMX_REDUCE_FAST ? INTEGERS : any, count);
+}
+
+/* Traffic is counted by the stand-in alone, and only where all the arguments are on the device. */
+#ifdef CUDA_STANDIN
+static struct standin_counts counted;
+
+static void start_counting(void)
+{
+    counted = standin_count();
+}
+
+static void expect_traffic(size_t least_launches, size_t most_bytes_to_host)
+{
+    struct standin_counts now = standin_count();
+    EXPECT(now.pageable_copies == counted.pageable_copies);
+    EXPECT(now.managed_allocations == counted.managed_allocations);
+    if (memory == MIXED)
+        return;
+    EXPECT(now.launches - counted.launches >= least_launches);
+    EXPECT(now.device_to_host_bytes - counted.device_to_host_bytes <= most_bytes_to_host);
+}
+#else
+#define start_counting() ((void)0)
+#define expect_traffic(least_launches, most_bytes_to_host) ((void)(most_bytes_to_host))
+#endif
+
+static bool spans_nodes(void)
+{
+    return shmem_team_n_pes(SHMEM_TEAM_SHARED) < npes;
+}
+
+// clang-format off
+#define REDUCTIONS(X)                                                                \
+    X(double_sum_reduce, TYPE_DOUBLE)            X(float_sum_reduce, TYPE_FLOAT)     \
+    X(double_prod_reduce, TYPE_DOUBLE)           X(float_max_reduce, TYPE_FLOAT)     \
+    X(double_min_reduce, TYPE_DOUBLE)            X(short_sum_reduce, TYPE_INT16)     \
+    X(complexd_sum_reduce, TYPE_COMPLEX_DOUBLE)  X(uint8_max_reduce, TYPE_UINT8)     \
+    X(complexf_prod_reduce, TYPE_COMPLEX_FLOAT)  X(uint64_xor_reduce, TYPE_UINT64)   \
+    X(double_sum_inscan, TYPE_DOUBLE)            X(float_sum_exscan, TYPE_FLOAT)     \
+    X(int_sum_exscan, TYPE_INT32)
+#define WRAPPER(name, type) \
+    static int name(void *dest, const void *source, size_t count) { return shmem_##name(team, dest, source, count); }
+#define ROW(name, type) {#name, name, type},
+REDUCTIONS(WRAPPER)
+// clang-format on
+
+static const struct reduction {
+    const char *name;
+    int (*call)(void *dest, const void *source, size_t count);
+    enum elem_type type;
+} REDUCTION_TABLE[] = {REDUCTIONS(ROW)};
+
+static void try_reduction(const struct reduction *reduction, size_t count)
+{
+    size_t size = elem_size(reduction->type);
+    void *values = values_for_mode(reduction->type, count), *expected = malloc(count * size + 1);
+    routine = reduction->name;
+    EXPECT(reduction->call(expected, values, count) == 0);
+
+    bool in_place = random_below(3) == 0;
+    struct array source = place(0, values, count, size);
+    struct array dest = in_place ? source : place(1, NULL, count, size);
+    start_counting();
+    EXPECT(reduction->call(dest.data, source.data, count) == 0);
+    /* Of a long vector, every PE folds a share; only nodes exchange anything through the host. */
+    bool is_reduce = strstr(routine, "_reduce") != NULL;
+    size_t leaving = spans_nodes() && count > 0 ? SIZE_MAX : 0;
+    if (leaving && is_reduce && mode != SHMEMX_REDUCE_EXACT && count > 1000)
+        leaving = 3 * count * size;
+    expect_traffic(is_reduce && count > 10000 && !spans_nodes(), leaving + (leaving < 64 ? 64 : 0));
+
+    expect_and_free(dest, expected);
+    if (in_place)
+        free(values);
+    else
+        expect_and_free(source, values);
+}
+
+static void test_reductions(void)
+{
+    static const size_t COUNTS[] = {0, 1, 3, 130, 20011};
+    static size_t turn;
+    for (size_t i = 0; i < COUNT_OF(COUNTS); i++)
+        try_reduction(&REDUCTION_TABLE[0], COUNTS[i]);
+    for (size_t i = 1; i < COUNT_OF(REDUCTION_TABLE); i++)
+        try_reduction(&REDUCTION_TABLE[i], COUNTS[1 + (i + turn) % 4]);
+    turn++;
+}
+
+/* results has room for two. The second halves of x and y are the second field or product. */
+static void call_global(int which, enum elem_type type, void *results, const void *x, const void *y,
+                        size_t count)
+{
+    const size_t half = count / 2;
+    const double *xs[] = {x, (const double *)x + half}, *ys[] = {y, (const double *)y + half};
+    int status = -1;
+    // clang-format off
+    if (type == TYPE_FLOAT) switch (which) {
+        case 0: status = shmemx_float_global_sum(team, results, x, count); break;
+        case 1: status = shmemx_float_global_dot(team, results, x, y, count); break;
+        case 2: status = shmemx_float_global_max(team, results, x, count); break;
+        default: status = shmemx_float_global_sum_fields(team, results, x, half, 2, count - half);
+    } else switch (which) {
+        case 0: status = shmemx_double_global_sum(team, results, x, count); break;
+        case 1: status = shmemx_double_global_dot(team, results, x, y, count); break;
+        case 2: status = shmemx_double_global_min(team, results, x, count); break;
+        default: status = shmemx_double_global_dots(team, results, xs, ys, half, 2);
+    }
+    // clang-format on
+    EXPECT(status == 0);
+}
+
+static void test_global(void)
+{
+    routine = "global";
+    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++)
+        for (int which = 0; which < 4; which++) {
+            size_t size = elem_size(type), nresults = which == 3 ? 2 : 1;
+            size_t count = random_below(6) == 0 ? 0 : 3000 + random_below(1000);
+            void *x = values_for_mode(type, count), *y = values_for_mode(type, count);
+            void *expected = malloc(2 * size);
+            call_global(which, type, expected, x, y, count);
+
+            struct array placed_x = place(0, x, count, size), placed_y = place(1, y, count, size);
+            struct array results = place(2, NULL, nresults, size);
+            start_counting();
+            call_global(which, type, results.data, placed_x.data, placed_y.data, count);
+            expect_traffic(count > 0, nresults * sizeof(shmemx_accum_t));
+            expect_and_free(results, expected);
+            expect_and_free(placed_x, x);
+            expect_and_free(placed_y, y);
+        }
+}
+
+static void sum_by_key(enum elem_type type, void *dest, size_t nkeys, const void *keys,
+                       const void *values, size_t count)
+{
+    EXPECT((type == TYPE_FLOAT
+                ? shmemx_float_sum_by_key(team, dest, nkeys, keys, values, count)
+                : shmemx_double_sum_by_key(team, dest, nkeys, keys, values, count)) == 0);
+}
+
+static void test_keys(void)
+{
+    enum { NKEYS = 9 };
+    routine = "sum_by_key";
+    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++) {
+        size_t size = elem_size(type), count = random_below(6) == 0 ? 0 : 8000 + random_below(1000);
+        int32_t *keys = random_values(TYPE_INT32, SPREAD, count);
+        for (size_t i = 0; i < count; i++) /* some keys are on no PE, and some on one */
+            keys[i] = (int32_t)(type == TYPE_FLOAT ? i * 3 / count : random_below(3)) + me % 4;
+        void *values = values_for_mode(type, count), *expected = malloc(NKEYS * size);
+        sum_by_key(type, expected, NKEYS, keys, values, count);
+
+        struct array placed_keys = place(0, keys, count, sizeof *keys);
+        struct array placed = place(1, values, count, size), dest = place(2, NULL, NKEYS, size);
+        start_counting();
+        sum_by_key(type, dest.data, NKEYS, placed_keys.data, placed.data, count);
+        expect_traffic(count > 0, spans_nodes() ? 2 * NKEYS * sizeof(shmemx_accum_t) : 256);
+        expect_and_free(dest, expected);
+        expect_and_free(placed, values);
+        expect_and_free(placed_keys, keys);
+    }
+}
+
+static uint8_t *pattern_of(int pe, size_t bytes)
+{
+    uint8_t *pattern = malloc(bytes);
+    EXPECT(pattern != NULL);
+    for (size_t i = 0; i < bytes; i++)
+        pattern[i] = (uint8_t)(i % 251 + 7 * (size_t)pe);
+    return pattern;
+}
+
+static void test_put_and_get(size_t bytes)
+{
+    int next = (me + 1) % npes, previous = (me + npes - 1) % npes;
+    uint8_t *own = pattern_of(me, bytes), *arrived = pattern_of(previous, bytes);
+    uint8_t *found = malloc(bytes);
+    struct array source = place(0, own, bytes, 1), fetched = place(1, NULL, bytes, 1);
+    routine = "put and get";
+    shmem_barrier_all();
+    shmem_putmem(rooms[2] + 1, source.data, bytes, next);
+    shmem_barrier_all();
+    CUDA(cudaMemcpy(found, rooms[2] + 1, bytes, cudaMemcpyDefault));
+    EXPECT(memcmp(found, arrived, bytes) == 0);
+    shmem_getmem(fetched.data, rooms[2] + 1, bytes, next);
+    expect_and_free(fetched, pattern_of(me, bytes));
+    expect_and_free(source, own);
+    shmem_barrier_all();
+
+    double *element = (double *)rooms[2];
+    shmem_double_p(element, me + 0.5, next);
+    shmem_barrier_all();
+    EXPECT(shmem_double_g(element, me) == previous + 0.5);
+    shmem_barrier_all();
+    free(arrived);
+    free(found);
+}
+
+static void dawdle(void *unused)
+{
+    (void)unused;
+    usleep(5000);
+}
+
+/* The source is still being written when the call is made, many times in case it ran early. */
+static void test_stream(cudaStream_t stream)
+{
+    enum { COUNT = 1000 };
+    int *source = (int *)rooms[0], *dest = (int *)rooms[1], last = 0;
+    routine = "streams";
+    EXPECT(shmemx_cuda_set_stream(stream) == 0);
+    for (int byte = 1; byte <= 3; byte++) {
+        CUDA(cudaLaunchHostFunc(stream, dawdle, NULL));
+        CUDA(cudaMemsetAsync(source, byte, COUNT * sizeof *source, stream));
+        shmem_int_sum_reduce(SHMEM_TEAM_WORLD, dest, source, COUNT);
+        CUDA(cudaMemcpy(&last, dest + COUNT - 1, sizeof last, cudaMemcpyDefault));
+        EXPECT(last == npes * byte * 0x01010101);
+
+        float greatest = 0;
+        CUDA(cudaLaunchHostFunc(stream, dawdle, NULL));
+        CUDA(cudaMemsetAsync(source, 0x40 + byte, COUNT * sizeof *source, stream));
+        shmemx_float_global_max(SHMEM_TEAM_WORLD, &greatest, (float *)source, COUNT);
+        EXPECT(float_bits(greatest) == (0x40U + (unsigned)byte) * 0x01010101U);
+    }
+}
+
+static void test_team(shmem_team_t tested, enum memory first)
+{
+    team = tested;
+    for (mode = SHMEMX_REDUCE_FAST; mode <= SHMEMX_REDUCE_EXACT; mode++) {
+        EXPECT(shmemx_team_set_reduce_mode(team, mode) == 0);
+        for (memory = first; memory < MEMORIES; memory++) {
+            test_reductions();
+            test_global();
+            test_keys();
+        }
+    }
+}
+
+/* Even PEs alone have GPU memory, and the others have not so much as loaded the module. */
+static void test_host_only_partners(void)
+{
+    for (mode = SHMEMX_REDUCE_FAST; mode <= SHMEMX_REDUCE_EXACT; mode++) {
+        shmemx_team_set_reduce_mode(team, mode);
+        for (size_t count = 1; count < 100000; count *= 40) {
+            double *values = values_for_mode(TYPE_DOUBLE, count), *expected = malloc(count * 8);
+            shmem_double_sum_reduce(team, expected, values, count);
+            struct array array = array_create(me % 2 ? HOST : DEVICE, values, count, 8);
+            shmem_double_sum_reduce(team, array.data, array.data, count);
+            expect_and_free(array, expected);
+            free(values);
+        }
+    }
+}
+
+static void test_everything(void)
+{
+    test_host_only_partners();
+    for (int i = 0; i < HEAP_ROOMS; i++)
+        EXPECT((rooms[i] = shmemx_malloc_device(ROOM_BYTES)) != NULL);
+    test_team(SHMEM_TEAM_WORLD, PLAIN);
+
+    shmem_team_t reversed = SHMEM_TEAM_INVALID;
+    if (npes > 2)
+        EXPECT(shmem_team_split_strided(SHMEM_TEAM_WORLD, npes - 1, -1, npes - 1, NULL, 0,
+                                        &reversed) == 0);
+    if (reversed != SHMEM_TEAM_INVALID) {
+        test_team(reversed, MIXED);
+        shmem_team_destroy(reversed);
+    }
+    for (memory = PLAIN; memory < MEMORIES; memory++)
+        test_put_and_get(memory == MIXED ? 1100001 : 1 + 5000 * (size_t)memory);
+
+    cudaStream_t stream;
+    CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    test_stream(NULL);
+    test_stream(stream);
+    CUDA(cudaStreamDestroy(stream)); /* and the library must not use it again */
+    for (int i = 0; i < HEAP_ROOMS; i++)
+        shmem_free(rooms[i]);
+}
+
+/* Longer than any staging area, and with nothing allocated the second time. */
+static void test_long_vector(void)
+{
+    enum { COUNT = 4500001 };
+    shmemx_team_set_reduce_mode(team, mode = SHMEMX_REDUCE_ORDERED);
+    try_reduction(&REDUCTION_TABLE[0], COUNT);
+#ifdef CUDA_STANDIN
+    void *x = NULL;
+    CUDA(cudaMalloc(&x, COUNT * sizeof(double)));
+    size_t allocations = standin_count().allocations;
+    shmem_double_sum_reduce(team, x, x, COUNT);
+    EXPECT(standin_count().allocations == allocations);
+    CUDA(cudaFree(x));
+#endif
+}
+
+static void test_heap_limit(void)
+{
+    void *most = shmemx_malloc_device(3 << 20);
+    EXPECT(most != NULL);
+    EXPECT(shmemx_malloc_device(3 << 20) == NULL);
+    shmem_free(most);
+    EXPECT(shmemx_malloc_device(3 << 20) == most);
+}
+
+static void sum_on_device(void)
+{
+    try_reduction(&REDUCTION_TABLE[0], 100);
+}
+
+static void sum_then_reset(void)
+{
+    EXPECT(shmemx_malloc_device(8) != NULL);
+    sum_on_device();
+    shmem_barrier_all();
+    CUDA(cudaDeviceReset());
+}
+
+static void sum_then_exit(void)
+{
+    EXPECT(shmemx_malloc_device(8) != NULL);
+    sum_on_device();
+    exit(0);
+}
+
+static void sum_long_double(void)
+{
+    struct array array = array_create(DEVICE, NULL, 4, sizeof(long double));
+    shmem_longdouble_sum_reduce(team, (long double *)array.fenced, (long double *)array.fenced, 1);
+}
+
+static void use_bad_key(void)
+{
+    const int32_t keys[] = {0, 1, 77, 1};
+    const double values[] = {1, 2, 3, 4};
+    double sums[2];
+    shmemx_double_sum_by_key(team, sums, 2, array_create(DEVICE, keys, 4, sizeof *keys).data,
+                             array_create(DEVICE, values, 4, sizeof *values).data, 4);
+}
+
+static void use_device_accumulator(void)
+{
+    shmemx_accum_t empty = {0};
+    shmemx_accum_reduce(team, array_create(DEVICE, &empty, 1, sizeof empty).data, 1);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } SCENARIOS[] = {{"everything", test_everything},
+                     {"long-vector", test_long_vector},
+                     {"heap-limit", test_heap_limit},
+                     {"sum", sum_on_device},
+                     {"reset", sum_then_reset},
+                     {"no-finalize", sum_then_exit},
+                     {"long-double", sum_long_double},
+                     {"bad-key", use_bad_key},
+                     {"accumulator", use_device_accumulator}};
+    shmem_init();
+    me = shmem_my_pe();
+    npes = shmem_n_pes();
+    team = SHMEM_TEAM_WORLD;
+    mode = shmemx_team_get_reduce_mode(team);
+    const char *seed = getenv("TEST_SEED");
+    seed_random((seed ? strtoull(seed, NULL, 0) : 1) * 1000 + (uint64_t)me);
+
+    int devices = 0;
+    CUDA(cudaGetDeviceCount(&devices));
+    CUDA(cudaSetDevice(me % devices));
+    size_t i = 0;
+    while (i < COUNT_OF(SCENARIOS) && (argc != 2 || strcmp(argv[1], SCENARIOS[i].name) != 0))
+        i++;
+    EXPECT(i < COUNT_OF(SCENARIOS));
+    SCENARIOS[i].run();
+    shmem_finalize();
+#ifdef CUDA_STANDIN
+    if (SCENARIOS[i].run == test_everything)
+        EXPECT(standin_count().live_allocations == 0 && standin_count().live_streams == 0);
+#endif
+    return 0;
+}

@@ -1,0 +1,453 @@
+/* Tests the module without the library.
+ *
+ *   engine MODULE shapes   what a device's limits could affect
+ *   engine MODULE all      everything
+ *   engine MODULE probe    status 77, with the reason, if the module finds no GPU
+ *
+ * TEST_SEED varies the inputs. */
+#include "engine.h"
+
+#include <dlfcn.h>
+#include <fenv.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "arith/sizes.h"
+#include "cunit_tap.h"
+#include "kernel/kernel.h"
+
+enum { SKIPPED = 77, REPORTED = 42, MIB = 1 << 20 };
+
+const struct gpu_module *module;
+const struct engine *gpu, *host = &shmemi_host_engine;
+
+static bool failure_is_expected;
+
+static void report_failure(const char *message)
+{
+    if (!failure_is_expected)
+        printf("Bail out! %s\n", message);
+    _exit(REPORTED);
+}
+
+static enum elem_type random_real_type(void)
+{
+    return random_bits() & 1 ? TYPE_FLOAT : TYPE_DOUBLE;
+}
+
+static enum values any_values(void)
+{
+    return (enum values)random_below(VALUES_COUNT);
+}
+
+static uint64_t random_start(void)
+{
+    return random_bits() >> (2 + random_below(62));
+}
+
+static bool applies(enum elem_type type, enum reduce_op op)
+{
+    if (type < TYPE_FLOAT)
+        return op != OP_EXACT_SUM;
+    if (type == TYPE_FLOAT || type == TYPE_DOUBLE)
+        return op >= OP_MAX;
+    return type != TYPE_LONG_DOUBLE && (op == OP_SUM || op == OP_PROD);
+}
+
+static void test_launch_shapes(void)
+{
+    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++) {
+        CU_ASSERT(fold_agrees(DEVICE, type, OP_SUM, SPREAD, 7, 12001));
+        CU_ASSERT(fold_agrees(DEVICE, type, OP_EXACT_SUM, WHOLE_RANGE, 5, 3001));
+        CU_ASSERT(arrays_agree(DEVICE, type, SPREAD, false, random_start(), 150001));
+        CU_ASSERT(arrays_agree(DEVICE, type, WHOLE_RANGE, true, random_start(), 20001));
+        CU_ASSERT(wide_agrees(DEVICE, type, SPREAD, 12001));
+        CU_ASSERT(keys_agree(DEVICE, type, SPREAD, SKEWED_SHUFFLED, 100, 20001));
+        CU_ASSERT(keys_agree(DEVICE, type, INTEGERS, SORTED, 900, 20001));
+    }
+}
+
+static void test_every_fold(void)
+{
+    for (enum elem_type type = 0; type <= TYPE_COMPLEX_DOUBLE; type++)
+        for (enum reduce_op op = 0; op < OP_COUNT; op++)
+            for (enum values values = 0; values < (type < TYPE_FLOAT ? 2 : VALUES_COUNT); values++)
+                if (applies(type, op))
+                    CU_ASSERT(fold_agrees(KINDS, type, op, values, 1 + random_below(7),
+                                          1 + random_below(300)));
+}
+
+static void test_source_counts(void)
+{
+    static const size_t COUNTS[] = {1, 2, 3, 8, 9, 16, 17, 24, 33, 57, 64, 121};
+    for (size_t i = 0; i < COUNT_OF(COUNTS); i++) {
+        CU_ASSERT(fold_agrees(KINDS, random_real_type(), OP_SUM, SPREAD, COUNTS[i], 70));
+        CU_ASSERT(fold_agrees(HOST, random_real_type(), OP_EXACT_SUM, any_values(), COUNTS[i], 70));
+    }
+    CU_ASSERT(fold_agrees(KINDS, TYPE_INT32, OP_SUM, SPREAD, 2, 0));
+}
+
+static void test_arrays(void)
+{
+    static const size_t COUNTS[] = {0, 1, 2, 31, 33, 511, 512, 513, 1024, 1025};
+    for (size_t i = 0; i < COUNT_OF(COUNTS); i++) {
+        CU_ASSERT(arrays_agree(DEVICE, random_real_type(), INTEGERS, false, 0, COUNTS[i]));
+        CU_ASSERT(
+            arrays_agree(KINDS, random_real_type(), SPREAD, i & 1, random_start(), COUNTS[i]));
+    }
+    for (enum values values = 0; values < VALUES_COUNT; values++)
+        for (int variant = 0; variant < 4; variant++)
+            CU_ASSERT(arrays_agree(KINDS, variant & 1 ? TYPE_FLOAT : TYPE_DOUBLE, values,
+                                   variant & 2, random_start(), 1 + random_below(5000)));
+}
+
+/* Three passes of the tree, and more terms for a warp than its registers hold. */
+static void test_long_arrays(void)
+{
+    CU_ASSERT(arrays_agree(DEVICE, TYPE_DOUBLE, SPREAD, true, 3 * MIB / 8 + 1, 700001));
+    CU_ASSERT(keys_agree(DEVICE, TYPE_FLOAT, SPREAD, SKEWED_SORTED, 50, 600001));
+}
+
+static void test_full_registers(void)
+{
+    CU_ASSERT(arrays_agree(DEVICE, TYPE_FLOAT, FULL, false, 0, 60001));
+    CU_ASSERT(arrays_agree(DEVICE, TYPE_DOUBLE, FULL, false, 0, 60000));
+    CU_ASSERT(arrays_agree(DEVICE, TYPE_DOUBLE, FULL, true, 0, 60000));
+    CU_ASSERT(arrays_agree(DEVICE, TYPE_FLOAT, DRIFTING, false, 0, 40000));
+    CU_ASSERT(arrays_agree(DEVICE, TYPE_DOUBLE, DRIFTING, true, 0, 40000));
+}
+
+static void test_wide(void)
+{
+    for (enum values values = 0; values < VALUES_COUNT; values++)
+        for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++)
+            CU_ASSERT(wide_agrees(KINDS, type, values, 1 + random_below(700)));
+    CU_ASSERT(wide_agrees(KINDS, TYPE_DOUBLE, SPREAD, 0));
+}
+
+static void test_keys(void)
+{
+    static const size_t KEY_COUNTS[] = {1, 5, 120, 1500};
+    for (size_t i = 0; i < COUNT_OF(KEY_COUNTS); i++)
+        for (enum keys order = 0; order < KEYS_COUNT; order++) {
+            size_t count = 2000 + random_below(2000);
+            CU_ASSERT(keys_agree(KINDS, random_real_type(), SPREAD, order, KEY_COUNTS[i], count));
+            CU_ASSERT(keys_agree(KINDS, random_real_type(), INTEGERS, order, KEY_COUNTS[i], count));
+        }
+    for (enum values values = 0; values < VALUES_COUNT; values++)
+        for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++)
+            CU_ASSERT(keys_agree(KINDS, type, values, SKEWED_SORTED, 20, 3000));
+    CU_ASSERT(keys_agree(KINDS, TYPE_DOUBLE, INTEGERS, SORTED, 3, 0));
+    CU_ASSERT(keys_agree(KINDS, TYPE_DOUBLE, INTEGERS, SORTED, 0, 0));
+    CU_ASSERT(keys_agree(KINDS, TYPE_FLOAT, INTEGERS, SORTED, 1, 1));
+}
+
+static void test_bad_keys(void)
+{
+    static const int32_t KEYS[] = {99, 100, -1, INT32_MIN, INT32_MAX};
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+        CU_ASSERT(bad_key_agrees(KINDS, 100, random_below(3000), KEYS[i]));
+        CU_ASSERT(bad_key_agrees(KINDS, (size_t)1 << 33, 700, KEYS[i]));
+    }
+}
+
+/* Three chunks and more, so that each lane is used again. */
+static void test_staging(void)
+{
+    for (enum kind to = 0; to < KINDS; to++)
+        for (enum kind from = 0; from < KINDS; from++)
+            CU_ASSERT(copy_agrees(to, from, to + from == HOST ? 3 * MIB + 5 : random_below(999)));
+    CU_ASSERT(fold_agrees(HOST, TYPE_DOUBLE, OP_SUM, SPREAD, 5, 70001));
+    CU_ASSERT(fold_agrees(OTHER_DEVICE, TYPE_COMPLEX_DOUBLE, OP_PROD, SPREAD, 3, 40001));
+    CU_ASSERT(arrays_agree(HOST, TYPE_DOUBLE, SPREAD, true, 77, 150001));
+    CU_ASSERT(wide_agrees(HOST, TYPE_DOUBLE, WHOLE_RANGE, 5001));
+    CU_ASSERT(keys_agree(HOST, TYPE_DOUBLE, WHOLE_RANGE, SHUFFLED, 6000, 9001));
+    for (int i = 0; i < 3; i++)
+        CU_ASSERT(keys_agree(HOST, TYPE_DOUBLE, INTEGERS, SKEWED_SORTED, 117000, 100001));
+    CU_ASSERT(bad_key_agrees(HOST, 7, 700001, 7));
+}
+
+static void test_rounding_mode(void)
+{
+    enum { COUNT = 300001 };
+    double *x = random_values(TYPE_DOUBLE, SPREAD, COUNT);
+    struct tree_part expected = {0}, found = {0};
+    host->array_ordered(TYPE_DOUBLE, &expected, 5, x, NULL, COUNT);
+    fesetround(FE_UPWARD);
+    ON_GPU(gpu->array_ordered(TYPE_DOUBLE, &found, 5, x, NULL, COUNT));
+    CU_ASSERT(fegetround() == FE_UPWARD);
+    fesetround(FE_TONEAREST);
+    CU_ASSERT(memcmp(found.subtrees, expected.subtrees, expected.nsubtrees * sizeof *x) == 0);
+    free(x);
+}
+
+static bool everything_agrees(enum kind kind)
+{
+    return fold_agrees(kind, TYPE_DOUBLE, OP_SUM, SPREAD, 3, 100) &&
+           arrays_agree(kind, TYPE_DOUBLE, INTEGERS, false, 3, 1500) &&
+           wide_agrees(kind, TYPE_FLOAT, SPREAD, 100) &&
+           keys_agree(kind, TYPE_DOUBLE, INTEGERS, SHUFFLED, 2, 1500) &&
+           bad_key_agrees(kind, 9, 100, 9) && copy_agrees(kind, DEVICE, 100);
+}
+
+static void *work_alone(void *seed)
+{
+    seed_random((uintptr_t)seed);
+    return everything_agrees(DEVICE) && everything_agrees(KINDS) ? seed : NULL;
+}
+
+static void test_threads(void)
+{
+    pthread_t threads[4];
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        CU_ASSERT_FATAL(pthread_create(&threads[i], NULL, work_alone, (void *)(i + 1)) == 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        void *result = NULL;
+        CU_ASSERT(pthread_join(threads[i], &result) == 0 && result);
+    }
+}
+
+static void test_devices(void)
+{
+    int devices = 0, current = -1;
+    CUDA(cudaGetDeviceCount(&devices));
+    for (enum kind kind = 0; kind < KINDS; kind++) {
+        struct array array = array_create(kind, NULL, 10, 1);
+        int expected = kind == OTHER_DEVICE ? 1 % devices : 0;
+        CU_ASSERT(module->device_of(array.data) ==
+                  (kind == HOST || kind == PINNED ? NO_DEVICE : expected));
+        array_destroy(array);
+    }
+    CU_ASSERT(module->device_of(NULL) == NO_DEVICE);
+
+    module->enter(devices - 1);
+    void *memory = module->allocate(1);
+    CU_ASSERT(module->current_device() == devices - 1 && module->device_of(memory) == devices - 1);
+    CU_ASSERT(module->allocate(module->free_bytes() * 2 + ((size_t)1 << 40)) == NULL);
+    CU_ASSERT(module->allocate(SIZE_MAX) == NULL);
+    module->release(memory);
+    module->leave();
+    CUDA(cudaGetDevice(&current));
+    CU_ASSERT(current == 0);
+    CU_ASSERT(everything_agrees(DEVICE));
+}
+
+static void test_reset(void)
+{
+    void *memory;
+    CU_ASSERT(everything_agrees(HOST));
+    ON_GPU(memory = module->allocate(1));
+    CUDA(cudaDeviceReset());
+    ON_GPU(module->release(memory));
+    CU_ASSERT(everything_agrees(HOST));
+    CUDA(cudaDeviceReset());
+    module->trim();
+    CU_ASSERT(everything_agrees(DEVICE));
+}
+
+#ifdef CUDA_STANDIN
+
+/* Also makes the calls that the comparisons make, on memory that exists already. */
+static void reduce_in_every_way(char *memory, size_t count)
+{
+    const void *sources[] = {memory, memory};
+    int32_t *keys = (int32_t *)(memory + count * sizeof(double));
+    struct tree_part part;
+    struct accum accum = {0};
+    double sum;
+    module->enter(0);
+    gpu->fold(TYPE_DOUBLE, OP_SUM, memory, sources, 2, count);
+    gpu->array_fast(TYPE_DOUBLE, OP_SUM, &sum, memory, NULL, count);
+    gpu->array_ordered(TYPE_DOUBLE, &part, 1, memory, memory, count);
+    gpu->array_exact(TYPE_DOUBLE, &accum, memory, NULL, count);
+    struct window window = gpu->window_of(TYPE_DOUBLE, memory, count);
+    gpu->first_bad_key(keys, count, 2);
+    double sums[2];
+    uint8_t present[2];
+    int64_t wide[2 * ACCUM_LIMBS];
+    gpu->key_sums_fast(TYPE_DOUBLE, sums, 2, keys, memory, count);
+    struct key_groups *groups = gpu->key_group(TYPE_DOUBLE, 2, keys, memory, count);
+    gpu->key_sums_ordered(groups, sums, present);
+    gpu->key_widen(groups, window, wide, 0, 2);
+    gpu->key_release(groups);
+    module->leave();
+}
+
+static struct array values_and_keys(enum kind kind, size_t count)
+{
+    int32_t *contents = calloc(3 * count, sizeof *contents);
+    if (!contents)
+        abort();
+    contents[2 * count] = 1; /* unsorted */
+    struct array array = array_create(kind, contents, 3 * count / 2, sizeof(double));
+    free(contents);
+    return array;
+}
+
+static void test_traffic(void)
+{
+    enum { COUNT = 20000 };
+    module->trim();
+    struct standin_counts start = standin_count();
+    for (enum kind kind = DEVICE; kind <= MANAGED; kind++) {
+        struct array array = values_and_keys(kind, COUNT);
+        reduce_in_every_way(array.data, COUNT);
+        struct standin_counts before = standin_count();
+        reduce_in_every_way(array.data, COUNT);
+        struct standin_counts after = standin_count();
+        CU_ASSERT(after.allocations == before.allocations);
+        CU_ASSERT(after.launches >= before.launches + 10);
+        size_t up = after.host_to_device_bytes - before.host_to_device_bytes;
+        size_t down = after.device_to_host_bytes - before.device_to_host_bytes;
+        CU_ASSERT(kind == HOST ? up > 8 * (COUNT * sizeof(double)) : up + down < 4096);
+        array_destroy(array);
+    }
+    module->trim();
+    struct standin_counts end = standin_count();
+    CU_ASSERT(end.pageable_copies == 0 && end.managed_allocations == start.managed_allocations + 1);
+    CU_ASSERT(end.live_allocations == 0 && end.live_streams == 0);
+}
+
+static int status_of(pid_t child)
+{
+    int status = 0;
+    return child > 0 && waitpid(child, &status, 0) == child ? status : -1;
+}
+
+static void use_all_of_cuda(struct array array, size_t count)
+{
+    struct gpu_handle handle;
+    reduce_in_every_way(array.data, count);
+    module->enter(0);
+    void *memory = module->allocate(module->free_bytes() / 1024);
+    module->export_memory(memory, &handle);
+    gpu->copy(memory, array.data, 8);
+    gpu->copy(array.data, memory, 8);
+    module->release(memory);
+    module->leave();
+    module->trim();
+}
+
+static void test_every_result_is_checked(void)
+{
+    enum { COUNT = 6 };
+    struct array array = values_and_keys(HOST, COUNT);
+    size_t before = standin_count().calls;
+    use_all_of_cuda(array, COUNT);
+    size_t calls = standin_count().calls - before;
+    CU_ASSERT(calls > 100);
+    for (size_t call = 0; call < calls; call++) {
+        pid_t child = fork();
+        if (child == 0) {
+            failure_is_expected = true;
+            standin_fail_call(standin_count().calls + call);
+            use_all_of_cuda(array, COUNT);
+            _exit(0);
+        }
+        int status = status_of(child);
+        CU_ASSERT(WIFEXITED(status) && WEXITSTATUS(status) == REPORTED);
+    }
+    array_destroy(array);
+}
+
+static void test_device_memory_faults(void)
+{
+    struct array array = values_and_keys(DEVICE, 2);
+    reduce_in_every_way(array.data, 2);
+    pid_t child = fork();
+    if (child == 0) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        signal(SIGSEGV, SIG_DFL);
+        _exit(*(volatile char *)array.data);
+    }
+    int status = status_of(child);
+    CU_ASSERT(WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV);
+    array_destroy(array);
+}
+
+#else
+
+/* More than one chunk of the largest size, and positions beyond 32 bits. */
+static void test_huge_array(void)
+{
+    const size_t count = ((size_t)1 << 31) + 12345;
+    void *x = NULL;
+    if (cudaMalloc(&x, count * sizeof(float)) != cudaSuccess) {
+        skip_test("the GPU has no 8 GiB to spare");
+        return;
+    }
+    CUDA(cudaMemsetAsync(x, 0x3f, count * sizeof(float), NULL));
+    struct accum sum = {0}, expected = {0};
+    struct tree_part part;
+    float value = float_from_bits(0x3f3f3f3f);
+    ON_GPU(gpu->array_exact(TYPE_FLOAT, &sum, x, NULL, count));
+    ON_GPU(gpu->array_ordered(TYPE_FLOAT, &part, 0, x, NULL, count));
+    accum_add_product(&expected, value, (double)count);
+    accum_normalize(&expected);
+    CU_ASSERT(memcmp(sum.limbs, expected.limbs, sizeof sum.limbs) == 0);
+    CU_ASSERT(part.count == count && part.subtrees[0] == 0x1p31 * value);
+    CU_ASSERT(arrays_agree(DEVICE, TYPE_DOUBLE, SPREAD, false, 12345, 50000001));
+    CU_ASSERT(keys_agree(DEVICE, TYPE_DOUBLE, SPREAD, SHUFFLED, 100000, 20000001));
+    CUDA(cudaFree(x));
+}
+
+#endif
+
+static const CU_TestInfo SHAPE_TESTS[] = {
+    {"bits do not depend on launch shapes", test_launch_shapes},
+    {"exact sums that fill or outrun the registers", test_full_registers},
+    CU_TEST_INFO_NULL};
+
+static const CU_TestInfo ALL_TESTS[] = {
+#ifdef CUDA_STANDIN
+    {"only partial results reach the host, and nothing is allocated twice", test_traffic},
+    {"a failure of any CUDA call is reported", test_every_result_is_checked},
+    {"the host cannot touch device memory", test_device_memory_faults},
+#else
+    {"arrays that fill the GPU", test_huge_array},
+#endif
+    {"every type and operation folds as on the host", test_every_fold},
+    {"any number of sources", test_source_counts},
+    {"sums, dot products, max and min of an array", test_arrays},
+    {"long arrays and long runs of one key", test_long_arrays},
+    {"the travelling form of exact sums", test_wide},
+    {"sums by key", test_keys},
+    {"keys out of range", test_bad_keys},
+    {"staging in chunks", test_staging},
+    {"the caller's rounding mode changes nothing", test_rounding_mode},
+    {"threads at once", test_threads},
+    {"devices and kinds of memory", test_devices},
+    {"cudaDeviceReset between calls", test_reset},
+    CU_TEST_INFO_NULL};
+
+int main(int argc, char **argv)
+{
+    if (argc != 3) {
+        fprintf(stderr, "usage: %s MODULE shapes|all|probe\n", argv[0]);
+        return 2;
+    }
+    void *library = dlopen(argv[1], RTLD_NOW);
+    module = library ? dlsym(library, "shmemi_gpu_module") : NULL;
+    if (!module) {
+        printf("Bail out! %s\n", dlerror());
+        return 1;
+    }
+    gpu = &module->engine;
+    const char *problem = module->start(report_failure);
+    if (problem) {
+        printf("no GPU: %s\n", problem);
+        return SKIPPED;
+    }
+    if (strcmp(argv[2], "probe") == 0)
+        return 0;
+
+    const char *seed = getenv("TEST_SEED");
+    seed_random(seed ? strtoull(seed, NULL, 0) : 1);
+    int status = run_suite("engine", strcmp(argv[2], "all") == 0 ? ALL_TESTS : SHAPE_TESTS);
+    module->trim();
+    return status;
+}

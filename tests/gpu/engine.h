@@ -1,0 +1,34 @@
+/* The parts of the program that tests the module without the library. */
+#ifndef TESTS_GPU_ENGINE_H
+#define TESTS_GPU_ENGINE_H
+
+#include "memory/gpu_interface.h"
+#include "memory_kinds.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+extern const struct gpu_module *module;
+extern const struct engine *gpu, *host;
+
+#define ON_GPU(statement) \
+    do {                  \
+        module->enter(0); \
+        statement;        \
+        module->leave();  \
+    } while (0)
+
+/* Each compares one call with the host engine's, with every operand in the given kind of memory.
+ * KINDS draws a kind for each. */
+bool fold_agrees(enum kind kind, enum elem_type type, enum reduce_op op, enum values values,
+                 size_t nsources, size_t count);
+bool arrays_agree(enum kind kind, enum elem_type type, enum values values, bool dot, uint64_t start,
+                  size_t count);
+bool wide_agrees(enum kind kind, enum elem_type type, enum values values, size_t count);
+bool copy_agrees(enum kind to, enum kind from, size_t bytes);
+
+enum keys { SORTED, SHUFFLED, SKEWED_SORTED, SKEWED_SHUFFLED, KEYS_COUNT };
+bool keys_agree(enum kind kind, enum elem_type type, enum values values, enum keys order,
+                size_t nkeys, size_t count);
+bool bad_key_agrees(enum kind kind, size_t nkeys, size_t count, int32_t bad);
+
+#endif

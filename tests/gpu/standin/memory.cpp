@@ -1,0 +1,350 @@
+/* The stand-in's memory. A device allocation is a memfd mapped twice: at the address that the
+ * program sees, which is open only while a kernel runs, and at one that copies use. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <string>
+
+#include "state.h"
+
+namespace standin
+{
+namespace
+{
+
+constexpr size_t DEVICE_BYTES = size_t{8} << 30;
+constexpr size_t GUARD_BYTES = size_t{64} << 10;
+constexpr size_t SCRIBBLED_BYTES = size_t{256} << 10;
+
+enum Kind { DEVICE, IMPORTED, MANAGED, PINNED };
+
+struct Allocation {
+    Kind kind;
+    int device; /* whose context holds it */
+    int owner;  /* where it lies */
+    int file;
+    char *address, *backdoor;
+    size_t bytes;
+    unsigned long long id;
+
+    bool is_protected() const
+    {
+        return kind == DEVICE || kind == IMPORTED;
+    }
+};
+
+struct Handle {
+    pid_t process;
+    int file, owner;
+    size_t bytes, node;
+};
+
+std::map<uintptr_t, Allocation> &allocations = *new std::map<uintptr_t, Allocation>;
+
+Allocation *find(uintptr_t address)
+{
+    auto after = allocations.upper_bound(address);
+    if (after == allocations.begin())
+        return nullptr;
+    auto &[start, allocation] = *--after;
+    return address - start < allocation.bytes ? &allocation : nullptr;
+}
+
+Allocation *find(const void *address)
+{
+    return find(reinterpret_cast<uintptr_t>(address));
+}
+
+size_t this_node()
+{
+    char name[256] = "";
+    gethostname(name, sizeof name - 1);
+    return std::hash<std::string>{}(name);
+}
+
+size_t free_bytes()
+{
+    size_t free = DEVICE_BYTES;
+    for (const auto &[start, allocation] : allocations)
+        if (allocation.kind == DEVICE && allocation.device == current_device())
+            free -= allocation.bytes;
+    return free;
+}
+
+char *map(void *address, size_t bytes, int protection, int flags, int file)
+{
+    void *mapped = mmap(address, bytes, protection, flags, file, 0);
+    if (mapped == MAP_FAILED)
+        die("mmap failed");
+    return static_cast<char *>(mapped);
+}
+
+Allocation &add(Kind kind, int owner, int file, size_t bytes)
+{
+    constexpr int OPEN = PROT_READ | PROT_WRITE;
+    Allocation made{kind,    current_device(), owner, file,
+                    nullptr, nullptr,          bytes, ++counts.allocations};
+    char *guarded =
+        map(nullptr, bytes + 2 * GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    made.address = map(guarded + GUARD_BYTES, bytes, made.is_protected() ? PROT_NONE : OPEN,
+                       MAP_SHARED | MAP_FIXED, file);
+    made.backdoor = map(nullptr, bytes, OPEN, MAP_SHARED, file);
+    counts.live_allocations++;
+    counts.managed_allocations += kind == MANAGED;
+    return allocations[reinterpret_cast<uintptr_t>(made.address)] = made;
+}
+
+void remove(Allocation allocation)
+{
+    munmap(allocation.address - GUARD_BYTES, allocation.bytes + 2 * GUARD_BYTES);
+    munmap(allocation.backdoor, allocation.bytes);
+    close(allocation.file);
+    allocations.erase(reinterpret_cast<uintptr_t>(allocation.address));
+    counts.live_allocations--;
+}
+
+cudaError_t allocate(Kind kind, void **address, size_t bytes)
+{
+    return call(CONTEXT, [&] {
+        *address = nullptr;
+        if (bytes == 0)
+            return cudaSuccess;
+        if (bytes > (kind == DEVICE ? free_bytes() : DEVICE_BYTES))
+            return cudaErrorMemoryAllocation;
+        int file = memfd_create("cuda-standin", MFD_CLOEXEC);
+        if (file < 0 || ftruncate(file, static_cast<off_t>(bytes)) != 0)
+            die("cannot create a memfd");
+        Allocation &made = add(kind, current_device(), file, bytes);
+        memset(made.backdoor, 0xa5, std::min(bytes, SCRIBBLED_BYTES)); /* CUDA does not clear it */
+        *address = made.address;
+        return cudaSuccess;
+    });
+}
+
+cudaError_t release(void *address, Kind kind, Kind other_kind)
+{
+    return call(CONTEXT, [&] {
+        if (!address)
+            return cudaSuccess;
+        Allocation *found = find(address);
+        if (!found || found->address != address ||
+            (found->kind != kind && found->kind != other_kind))
+            return cudaErrorInvalidValue;
+        if (kind == IMPORTED && found->device != current_device())
+            return cudaErrorInvalidValue;
+        drain_device();
+        remove(*found);
+        return cudaSuccess;
+    });
+}
+
+/* One end of a copy. */
+struct End {
+    End(const void *address, size_t bytes) : allocation(find(address))
+    {
+        reachable = static_cast<char *>(const_cast<void *>(address));
+        if (!allocation)
+            return;
+        size_t offset = static_cast<size_t>(reachable - allocation->address);
+        reachable = bytes <= allocation->bytes - offset ? allocation->backdoor + offset : nullptr;
+    }
+    bool on_device() const
+    {
+        return allocation && allocation->kind != PINNED;
+    }
+
+    const Allocation *allocation; /* null for pageable memory */
+    char *reachable;              /* null if the copy runs off the allocation */
+};
+
+cudaError_t copy(const End &to, const End &from, size_t bytes, cudaStream_t stream)
+{
+    if (bytes == 0)
+        return cudaSuccess;
+    if (!to.reachable || !from.reachable)
+        return cudaErrorInvalidValue;
+    enqueue(stream,
+            [dest = to.reachable, source = from.reachable, bytes] { memcpy(dest, source, bytes); });
+    return to.allocation && from.allocation ? cudaSuccess : drain(stream);
+}
+
+template <class T> void store(void *place, T value)
+{
+    memcpy(place, &value, sizeof value);
+}
+
+} // namespace
+
+bool can_reach(int device, const void *address)
+{
+    const Allocation *found = find(address);
+    return found && (found->kind == MANAGED || (found->is_protected() && found->device == device));
+}
+
+void expose_memory(int device, bool exposed)
+{
+    for (const auto &[start, allocation] : allocations)
+        if (allocation.is_protected() && allocation.device == device &&
+            mprotect(allocation.address, allocation.bytes,
+                     exposed ? PROT_READ | PROT_WRITE : PROT_NONE) != 0)
+            die("mprotect failed");
+}
+
+void free_memory_of(int device)
+{
+    for (auto next = allocations.begin(); next != allocations.end();)
+        if (const Allocation &allocation = next++->second; allocation.device == device)
+            remove(allocation);
+}
+
+} // namespace standin
+
+using namespace standin;
+
+cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
+{
+    return call(CONTEXT, [&] {
+        *free = free_bytes();
+        *total = DEVICE_BYTES;
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaMalloc(void **address, size_t bytes)
+{
+    return allocate(DEVICE, address, bytes);
+}
+
+cudaError_t cudaMallocManaged(void **address, size_t bytes, unsigned)
+{
+    return allocate(MANAGED, address, bytes);
+}
+
+cudaError_t cudaHostAlloc(void **address, size_t bytes, unsigned)
+{
+    return allocate(PINNED, address, bytes);
+}
+
+cudaError_t cudaFree(void *address)
+{
+    return release(address, DEVICE, MANAGED);
+}
+
+cudaError_t cudaFreeHost(void *address)
+{
+    return release(address, PINNED, PINNED);
+}
+
+cudaError_t cudaMemcpy(void *dest, const void *source, size_t bytes, cudaMemcpyKind)
+{
+    return call(CONTEXT, [&] {
+        cudaError_t result = copy({dest, bytes}, {source, bytes}, bytes, nullptr);
+        return result == cudaSuccess ? drain(nullptr) : result;
+    });
+}
+
+cudaError_t cudaMemcpyAsync(void *dest, const void *source, size_t bytes, cudaMemcpyKind,
+                            cudaStream_t stream)
+{
+    return call(CONTEXT, [&] {
+        End to(dest, bytes), from(source, bytes);
+        if (from.on_device() && !to.on_device())
+            counts.device_to_host_bytes += bytes;
+        if (to.on_device() && !from.on_device())
+            counts.host_to_device_bytes += bytes;
+        counts.pageable_copies += !to.allocation || !from.allocation;
+        return copy(to, from, bytes, stream);
+    });
+}
+
+cudaError_t cudaMemsetAsync(void *dest, int byte, size_t bytes, cudaStream_t stream)
+{
+    return call(CONTEXT, [&] {
+        End to(dest, bytes);
+        if (!to.on_device() || !to.reachable)
+            return cudaErrorInvalidValue;
+        return enqueue(stream, [place = to.reachable, byte, bytes] { memset(place, byte, bytes); });
+    });
+}
+
+cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t *handle, void *address)
+{
+    return call(CONTEXT, [&] {
+        const Allocation *found = find(address);
+        if (!found || found->kind != DEVICE || found->address != address)
+            return cudaErrorInvalidValue;
+        *handle = {};
+        store(handle, Handle{getpid(), found->file, found->owner, found->bytes, this_node()});
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaIpcOpenMemHandle(void **address, cudaIpcMemHandle_t handle, unsigned)
+{
+    return call(CONTEXT, [&] {
+        Handle from;
+        memcpy(&from, &handle, sizeof from);
+        if (from.process == getpid() || from.node != this_node())
+            return cudaErrorInvalidResourceHandle;
+        if (!are_peers(current_device(), from.owner))
+            return cudaErrorPeerAccessUnsupported;
+        std::string path =
+            "/proc/" + std::to_string(from.process) + "/fd/" + std::to_string(from.file);
+        int file = open(path.c_str(), O_RDWR | O_CLOEXEC);
+        if (file < 0)
+            return cudaErrorInvalidResourceHandle;
+        *address = add(IMPORTED, from.owner, file, from.bytes).address;
+        return cudaSuccess;
+    });
+}
+
+cudaError_t cudaIpcCloseMemHandle(void *address)
+{
+    return release(address, IMPORTED, IMPORTED);
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *names, void **values,
+                                CUdeviceptr address)
+{
+    return driver_call([&] {
+        const Allocation *found = find(static_cast<uintptr_t>(address));
+        Allocation about = found ? *found : Allocation{PINNED, -2, -2, -1, nullptr, nullptr, 0, 0};
+        unsigned type = about.kind == PINNED ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+        for (unsigned i = 0; i < count; i++)
+            switch (names[i]) {
+            case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+                store(values[i], found ? type : 0);
+                break;
+            case CU_POINTER_ATTRIBUTE_BUFFER_ID:
+                store(values[i], about.id);
+                break;
+            case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+                store<unsigned>(values[i], about.kind == MANAGED);
+                break;
+            case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+                store(values[i], about.owner);
+                break;
+            case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+                store(values[i], about.address);
+                break;
+            case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+                store(values[i], about.bytes);
+                break;
+            default:
+                return CUDA_ERROR_INVALID_VALUE;
+            }
+        return CUDA_SUCCESS;
+    });
+}
+
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute name, CUdeviceptr address)
+{
+    std::lock_guard guard(lock);
+    CUresult result = cuPointerGetAttributes(1, &name, &value, address);
+    if (result == CUDA_SUCCESS && !find(static_cast<uintptr_t>(address)))
+        return CUDA_ERROR_INVALID_VALUE;
+    return result;
+}

@@ -1,0 +1,2 @@
+/* The example, as the host's compiler sees it through the stand-in's headers. */
+#include "synapses.cu"

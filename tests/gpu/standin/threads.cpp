@@ -1,0 +1,186 @@
+/* The stand-in's threads: the fibers of one block, resumed in a random order. */
+
+/* ucontext starts a fiber, and _longjmp switches, because it makes no system call. The fortified
+ * one refuses to change stacks. */
+#undef _FORTIFY_SOURCE
+
+#include <setjmp.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "state.h"
+
+/* Present when the program runs under AddressSanitizer. */
+extern "C" {
+void __sanitizer_start_switch_fiber(void **, const void *, size_t) __attribute__((weak));
+void __sanitizer_finish_switch_fiber(void *, const void **, size_t *) __attribute__((weak));
+}
+
+dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+namespace standin
+{
+namespace
+{
+
+constexpr unsigned WARP = 32, MAX_THREADS = 1024;
+constexpr size_t STACK_BYTES = (128 << 10) + 320; /* no power of two, to spread over the cache */
+
+struct Fiber {
+    jmp_buf resume;
+    const void *stack;
+    size_t stack_bytes;
+    unsigned exchanges;
+};
+
+/* A lane may give its next value while others still read the last ones, so there are two sets. */
+struct Warp {
+    uint64_t values[2][WARP];
+    unsigned arrived;
+};
+
+Fiber fibers[MAX_THREADS], host;
+Fiber *running, *previous;
+Warp warps[MAX_THREADS / WARP];
+unsigned ready[MAX_THREADS], nready, at_barrier, finished;
+bool warps_interleave; /* or else each runs as far as it can before the next starts */
+const std::function<void()> *thread_body;
+
+void arrive(void *sanitizer_state)
+{
+    if (__sanitizer_finish_switch_fiber)
+        __sanitizer_finish_switch_fiber(sanitizer_state, &previous->stack, &previous->stack_bytes);
+}
+
+void give_way();
+
+void fiber_main()
+{
+    arrive(nullptr);
+    for (;;) {
+        (*thread_body)();
+        finished++;
+        give_way();
+    }
+}
+
+void start(Fiber &fiber, void **sanitizer_state)
+{
+    static char *stacks =
+        static_cast<char *>(mmap(nullptr, MAX_THREADS * STACK_BYTES, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+    static ucontext_t context;
+    if (stacks == MAP_FAILED || getcontext(&context) != 0)
+        die("cannot create a fiber");
+    fiber.stack = context.uc_stack.ss_sp = stacks + (&fiber - fibers) * STACK_BYTES;
+    fiber.stack_bytes = context.uc_stack.ss_size = STACK_BYTES;
+    makecontext(&context, fiber_main, 0);
+    if (__sanitizer_start_switch_fiber)
+        __sanitizer_start_switch_fiber(sanitizer_state, fiber.stack, fiber.stack_bytes);
+    setcontext(&context);
+}
+
+void switch_to(Fiber &next)
+{
+    if (&next == running)
+        return;
+    void *sanitizer_state = nullptr;
+    previous = running;
+    running = &next;
+    if (_setjmp(previous->resume) == 0) {
+        if (running != &host && !running->stack)
+            start(*running, &sanitizer_state);
+        if (__sanitizer_start_switch_fiber)
+            __sanitizer_start_switch_fiber(&sanitizer_state, running->stack, running->stack_bytes);
+        _longjmp(running->resume, 1);
+    }
+    arrive(sanitizer_state);
+}
+
+/* Resumes any thread that can go on, or the host when none can. */
+void give_way()
+{
+    if (nready == 0)
+        return switch_to(host);
+    /* The warp that was woken last has what is left of its lanes on top. */
+    unsigned choices = warps_interleave ? std::min(nready, 2 * WARP) : (nready - 1) % WARP + 1;
+    unsigned &chosen = ready[nready - 1 - random_below(choices)];
+    threadIdx.x = chosen;
+    chosen = ready[--nready];
+    switch_to(fibers[threadIdx.x]);
+}
+
+void wake(unsigned first, unsigned count)
+{
+    std::iota(ready + nready, ready + nready + count, first);
+    nready += count;
+}
+
+void shuffle(unsigned *items, unsigned count)
+{
+    for (unsigned i = count; i > 1; i--)
+        std::swap(items[i - 1], items[random_below(i)]);
+}
+
+void wake_block()
+{
+    unsigned order[MAX_THREADS / WARP], nwarps = (blockDim.x + WARP - 1) / WARP;
+    std::iota(order, order + nwarps, 0);
+    shuffle(order, nwarps);
+    for (unsigned i = 0; i < nwarps; i++)
+        wake(order[i] * WARP, std::min(WARP, blockDim.x - order[i] * WARP));
+}
+
+} // namespace
+
+const uint64_t *exchange(unsigned mask, uint64_t value)
+{
+    if (mask != ~0U)
+        die("only whole warps are modelled");
+    Warp &warp = warps[threadIdx.x / WARP];
+    uint64_t *values = warp.values[running->exchanges++ % 2];
+    values[threadIdx.x % WARP] = value;
+    if (++warp.arrived == WARP) {
+        warp.arrived = 0;
+        wake(threadIdx.x / WARP * WARP, WARP);
+    }
+    give_way();
+    return values;
+}
+
+void run_grid(unsigned grid, unsigned block, const std::function<void()> &thread)
+{
+    std::vector<unsigned> order(grid);
+    std::iota(order.begin(), order.end(), 0);
+    shuffle(order.data(), grid);
+    gridDim = grid;
+    blockDim = block;
+    thread_body = &thread;
+    running = &host;
+    for (unsigned index : order) {
+        blockIdx = index;
+        finished = 0;
+        warps_interleave = random_below(2);
+        for (unsigned i = 0; i < block; i++)
+            fibers[i].exchanges = 0;
+        wake_block();
+        give_way();
+        if (finished != block)
+            die("some threads wait at a shuffle or barrier that others never reach");
+    }
+}
+
+} // namespace standin
+
+void __syncthreads()
+{
+    if (++standin::at_barrier == blockDim.x) {
+        standin::at_barrier = 0;
+        standin::wake_block();
+    }
+    standin::give_way();
+}

@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# The tests that run both on the stand-in and on a GPU. The script that sources this has sourced
+# the harness, and sets:
+#
+#   leg        the words that start each test's name
+#   programs   the directory of engine, collectives and the examples
+#   modules    the directory of reproshmem_cuda.so
+: "${leg:?}" "${programs:?}" "${modules:?}" "${scratch:?}"
+
+# Each line of the engine's report becomes a test of this script.
+check_engine() {
+    local suffix=$2 line status=0
+    "$programs/engine" "$modules/reproshmem_cuda.so" "$1" >"$scratch/engine" 2>&1 || status=$?
+    while IFS= read -r line; do
+        case $line in
+        'ok '*' # SKIP '*) line=${line#* - } && skip "$leg: ${line% \# SKIP *}" "${line#* SKIP }" ;;
+        'ok '*) check "$leg: ${line#* - }$suffix" true ;;
+        'not ok '*) check "$leg: ${line#* - }$suffix" false ;;
+        1..*) ;;
+        *) echo "# ${line#\# }" ;;
+        esac
+    done <"$scratch/engine"
+    ((status == 0)) || check "$leg: the engine's tests end with status $status$suffix" false
+}
+
+# run LAYOUT PROGRAM ARGS...
+run() {
+    local name options=()
+    for name in "${!CUDA_@}"; do options+=(-x "$name"); done
+    SHMEM_MODULE_PATH=$modules launch "$1" "${options[@]}" "$programs/$2" "${@:3}"
+}
+
+# prints PATTERN COMMAND...: the command succeeds, and says this.
+prints() {
+    "${@:2}" >"$scratch/output" 2>&1 || { cat "$scratch/output" && return 1; }
+    grep -E -m 1 -- "$1" "$scratch/output"
+}
+
+# refuses PATTERN COMMAND...: the command fails in good time, and says this.
+refuses() {
+    local status=0
+    "${@:2}" >"$scratch/output" 2>&1 || status=$?
+    grep -E -m 1 -- "^ReproSHMEM: PE [0-9]+: .*$1" "$scratch/output" || { cat "$scratch/output" && return 1; }
+    ((status != 0 && status != TIMED_OUT))
+}
+
+# same_trace MODE LAYOUT LAYOUT: the stand-in orders its threads differently in the two runs.
+same_trace() {
+    local which layouts=("$2" "$3")
+    for which in 0 1; do
+        CUDA_STANDIN_SEED=$which SHMEM_REDUCE_MODE=$1 run "${layouts[which]}" synapses 40 \
+            >"$scratch/trace$which" || return
+    done
+    grep -E '^step +40 +spikes +[1-9]' "$scratch/trace0" && diff "$scratch/trace0" "$scratch/trace1"
+}
+
+# check_layout LAYOUT [words to add to the name]
+check_layout() {
+    check "$leg: every routine, mode and kind of memory on layout $1${2-}" run "$1" collectives everything
+}
+
+check_library() {
+    check "$leg: a vector longer than the staging area" run 2 collectives long-vector
+    SHMEM_DEVICE_SYMMETRIC_SIZE=4M check "$leg: a full device heap gives NULL and a warning" \
+        prints SHMEM_DEVICE_SYMMETRIC_SIZE run 2 collectives heap-limit
+    check "$leg: cudaDeviceReset before shmem_finalize" run 2 collectives reset
+    check "$leg: exit without shmem_finalize" run 2 collectives no-finalize
+    check "$leg: long double is refused" refuses 'long double' run 1 collectives long-double
+    check "$leg: a key out of range is named" refuses 'keys\[2\].*77' run 1 collectives bad-key
+    check "$leg: an accumulator on the device is refused" refuses 'accums.*GPU' run 1 collectives accumulator
+
+    check "$leg: forces agree with the CPU in each mode" prints '^exact .*, equal to the CPU' run 3 forces
+    check "$leg: synapses repeat their trace in ordered mode" same_trace ordered 2 2
+    check "$leg: synapses have one trace on 1 and 3 PEs in exact mode" same_trace exact 1 3
+}
