@@ -44,6 +44,7 @@ void release_all(Workspace &space)
         for (Buffer *buffer : {&groups.spans, &groups.partials, &groups.uploaded, &groups.sorted})
             buffer->release();
     space.key_sums.release();
+    space.lent_to_library.release();
     space.witness.release();
 }
 
@@ -141,6 +142,11 @@ void leave()
     borrowed = nullptr;
     entered_device = NO_DEVICE;
     leave_device();
+}
+
+void *scratch(size_t bytes)
+{
+    return workspace().lent_to_library.reserve<char>(bytes);
 }
 
 void trim()

@@ -78,7 +78,7 @@ struct Workspace {
     int device = NO_DEVICE;
     unsigned multiprocessors = 0;
     Lane lanes[LANES];
-    Buffer key_sums{Buffer::DEVICE};
+    Buffer key_sums{Buffer::DEVICE}, lent_to_library{Buffer::DEVICE};
     std::list<key_groups> groups;
     std::vector<Operand> operands;
     std::unordered_map<const void *, Shape> full_shapes; /* by kernel */
@@ -90,6 +90,7 @@ struct Workspace {
 Workspace &workspace();
 void enter(int device);
 void leave();
+void *scratch(size_t bytes);
 void trim();
 
 } // namespace gpu
