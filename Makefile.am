@@ -46,3 +46,4 @@ include tests/unit/local.mk
 include tests/arith/local.mk
 include tests/gpu/local.mk
 include tests/tools/local.mk
+include tests/release/local.mk

@@ -89,7 +89,7 @@ static bool has_comparable_result(const struct comparison *comparison, const str
         return false;
     if (comparison->team)
         return strcmp(call->team, comparison->team) == 0;
-    if (strcmp(call->team, "world") == 0 || strcmp(call->team, WHOLE_SET) == 0)
+    if (strcmp(call->team, "world") == 0)
         return true;
     /* Rows, columns and nodes hold all PEs only by chance, as does any team in a job of one. */
     return call->team_size == npes && strncmp(call->team, "world.", 6) == 0 &&

@@ -33,20 +33,11 @@ void pe_trace_open(struct pe_trace *trace, const struct run *run, int pe)
              trace->path, reader->line, reader->pe, reader->npes);
 }
 
-/* An active set of all PEs has another name at each PE count, so give it one that lasts. */
-static void name_whole_set(struct call *call, int npes)
-{
-    if (strncmp(call->team, "set:", 4) == 0 && call->team_stride == 1 && call->team_size == npes)
-        snprintf(call->team, sizeof call->team, WHOLE_SET);
-}
-
 bool pe_trace_next(struct pe_trace *trace, struct call *call)
 {
     enum read_status status = trace_reader_next(&trace->reader, call);
     if (status == READ_ERROR)
         stop_at_damage(trace);
-    if (status == READ_OK)
-        name_whole_set(call, trace->reader.npes);
     return status == READ_OK;
 }
 

@@ -6,8 +6,6 @@
 
 enum { STATUS_SAME, STATUS_DIFFERENT, STATUS_TROUBLE };
 
-#define WHOLE_SET "set:all" /* the name that is given to an active set of all PEs */
-
 struct run {
     const char *directory;
     int npes;

@@ -20,3 +20,10 @@ EXTRA_DIST += tests/tools/includes.test
 
 # scripts/check-long builds these with libFuzzer.
 EXTRA_DIST += tests/fuzz/parse.c tests/fuzz/trace_reader.c
+
+TESTS += tests/tools/divergence.test
+EXTRA_DIST += tests/tools/divergence.test
+check_PROGRAMS += tests/tools/diverge
+tests_tools_diverge_CFLAGS = $(AM_CFLAGS) -g
+tests_tools_diverge_LDADD = libreproshmem.la -lm
+tests_tools_diverge_LDFLAGS = -no-install
