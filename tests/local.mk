@@ -21,3 +21,6 @@ endif
 UNIT_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests $(TEST_CFLAGS)
 
 EXTRA_DIST += tests/cunit_tap.h tests/harness.sh
+
+include tests/launch/local.mk
+include tests/long/local.mk

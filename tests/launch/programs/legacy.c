@@ -10,8 +10,7 @@
 
 enum { COUNT = 1000, STATIC_BYTES = 200 << 20, HEAP_BYTES = 1 << 30 };
 
-long pSync[_SHMEM_REDUCE_SYNC_SIZE > _SHMEM_BCAST_SYNC_SIZE ? _SHMEM_REDUCE_SYNC_SIZE
-                                                            : _SHMEM_BCAST_SYNC_SIZE];
+long pSync[_SHMEM_REDUCE_SYNC_SIZE + _SHMEM_BCAST_SYNC_SIZE];
 double pWrk[_SHMEM_REDUCE_MIN_WRKDATA_SIZE];
 char table[STATIC_BYTES];
 int tickets;

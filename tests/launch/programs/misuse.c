@@ -10,7 +10,7 @@ enum { COUNT = 100000 };
 
 static double source[COUNT], dest[COUNT];
 static long word, sync_array[SHMEM_SYNC_SIZE];
-static const shmem_team_t world = SHMEM_TEAM_WORLD;
+static shmem_team_t world = SHMEM_TEAM_WORLD;
 
 static void *on_heap(void)
 {
