@@ -42,6 +42,7 @@ include man/local.mk
 include examples/local.mk
 include bench/local.mk
 include tests/local.mk
+include tests/headers/local.mk
 include tests/unit/local.mk
 include tests/arith/local.mk
 include tests/gpu/local.mk
