@@ -88,14 +88,18 @@ static bool visit_block(const struct exchange *e, char *block, size_t count, ptr
     size_t size = e->family->element_size;
     size_t total = count * size;
     char piece[4096];
-    size_t piece_size = stride == 1 ? sizeof piece : size;
-    for (size_t done = 0; done < total; done += piece_size) {
-        size_t bytes = total - done < piece_size ? total - done : piece_size;
-        char *place = block + done * (size_t)stride;
-        random_bytes(&random, writes ? place : piece, bytes);
-        if (!writes && (memcmp(place, piece, bytes) != 0 ||
-                        !is_poison(place + bytes, (size_t)(stride - 1) * size)))
-            return false;
+    for (size_t done = 0; done < total; done += sizeof piece) {
+        size_t bytes = total - done < sizeof piece ? total - done : sizeof piece;
+        size_t run = stride == 1 ? bytes : size;
+        random_bytes(&random, piece, bytes);
+        for (size_t i = 0; i < bytes; i += run) {
+            char *place = block + (done + i) * (size_t)stride;
+            if (writes)
+                memcpy(place, piece + i, run);
+            else if (memcmp(place, piece + i, run) != 0 ||
+                     !is_poison(place + run, (size_t)(stride - 1) * size))
+                return false;
+        }
     }
     return true;
 }
