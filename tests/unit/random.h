@@ -1,0 +1,12 @@
+/* A seeded sequence of numbers for the property tests. */
+#ifndef TESTS_UNIT_RANDOM_H
+#define TESTS_UNIT_RANDOM_H
+
+#include "base/common.h"
+
+static inline uint64_t random_below(uint64_t *state, uint64_t bound)
+{
+    return hash_word(2026, ++*state) % bound;
+}
+
+#endif
