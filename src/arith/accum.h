@@ -6,7 +6,7 @@
 #include "arith/limbs.h"
 #include "arith/scalar.h"
 
-/* Products of doubles lie in [2^-2148, 2^2048). The limbs span [2^-2176, 2^2111) and a sign. */
+/* Products of doubles lie in [2^-2148, 2^2048). The limbs reach from 2^-2176 up to 2^2111. */
 enum {
     ACCUM_VERSION = 1,
     ACCUM_LOW = -68,
@@ -15,6 +15,8 @@ enum {
     ACCUM_FLAG_OVERFLOW = 16,
     ACCUM_ALL_FLAGS = 31
 };
+
+#define ACCUM_TOP_LIMIT (INT64_C(1) << 31)
 
 struct accum {
     uint32_t version; /* 0 while all is zero */
@@ -58,7 +60,7 @@ ARITH_INLINE void accum_normalize(struct accum *accum)
 {
     int64_t *top = &accum->limbs[ACCUM_LIMBS - 1];
     limbs_carry(accum->limbs, ACCUM_LIMBS);
-    if (*top < INT32_MIN || *top > INT32_MAX) {
+    if (*top < -ACCUM_TOP_LIMIT || *top > ACCUM_TOP_LIMIT) {
         accum->flags |= ACCUM_FLAG_OVERFLOW;
         *top = 0;
     }

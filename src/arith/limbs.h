@@ -36,16 +36,40 @@ ARITH_INLINE void limbs_add_term(int64_t *limbs, int low, struct term term)
         limbs_add(limbs, position + 64, (uint64_t)(term.significand >> 64), term.negative);
 }
 
-/* Brings all limbs but the last into [0, 2^32), keeping the value. */
+/* The limbs [first, end) outside which all are zero. */
+struct limb_range {
+    int first, end;
+};
+
+ARITH_INLINE struct limb_range limbs_in_use(const int64_t *limbs, int count)
+{
+    int first = 0, end = count;
+    while (end >= 4 && (limbs[end - 1] | limbs[end - 2] | limbs[end - 3] | limbs[end - 4]) == 0)
+        end -= 4;
+    while (end > 0 && limbs[end - 1] == 0)
+        end--;
+    while (first + 4 <= end &&
+           (limbs[first] | limbs[first + 1] | limbs[first + 2] | limbs[first + 3]) == 0)
+        first += 4;
+    while (first < end && limbs[first] == 0)
+        first++;
+    struct limb_range range = {first, end};
+    return range;
+}
+
+/* Brings all limbs but the last into [-2^31, 2^31), keeping the value. Like digits in [0, 2^32)
+ * these are unique, but a negative number does not spread its sign over all the limbs above it. */
 ARITH_INLINE void limbs_carry(int64_t *limbs, int count)
 {
-    int64_t carry = 0;
-    for (int i = 0; i < count - 1; i++) {
-        int64_t sum = (int64_t)((uint64_t)limbs[i] + (uint64_t)carry);
-        limbs[i] = sum & LIMB_MASK;
-        carry = sum >> LIMB_BITS;
+    struct limb_range used = limbs_in_use(limbs, count);
+    uint64_t carry = 0;
+    int i = used.first;
+    for (; i < count - 1 && (i < used.end || carry != 0); i++) {
+        uint64_t sum = (uint64_t)limbs[i] + carry;
+        limbs[i] = (int32_t)sum;
+        carry = (uint64_t)((int64_t)(sum - (uint64_t)limbs[i]) >> LIMB_BITS);
     }
-    limbs[count - 1] = (int64_t)((uint64_t)limbs[count - 1] + (uint64_t)carry);
+    limbs[i] = (int64_t)((uint64_t)limbs[i] + carry);
 }
 
 ARITH_INLINE bool limbs_negative(const int64_t *limbs, int count)
@@ -65,10 +89,10 @@ ARITH_INLINE uint128 limbs_round(struct format format, const int64_t *limbs, int
     if (seen & SEEN_NAN)
         return format_infinity(format, (seen & SEEN_MINUS_INFINITY) != 0);
 
-    while (count > 0 && limbs[count - 1] == 0)
-        count--;
-    for (; count > 0 && limbs[0] == 0; count--, low++)
-        limbs++;
+    struct limb_range used = limbs_in_use(limbs, count);
+    limbs += used.first;
+    low += used.first;
+    count = used.end - used.first;
     bool negative = limbs_negative(limbs, count);
 
     /* Slide a view of five 32-bit digits up the magnitude, and keep it as it was at the highest

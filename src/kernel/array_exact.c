@@ -8,24 +8,32 @@
  * The pivots for a block are chosen from the block before, so that memory is read in one steady
  * pass, which also finds the exponents that really occur. A block that they do not suit is summed
  * again, from the cache; one that no pivots suit is added a value at a time.
+ *
+ * A pass reads two streams, x and y: the operands of a dot product, or two stretches of one array,
+ * which a core fetches faster than one.
  */
 #include "arith/accum.h"
+#include "kernel/bins.h"
 #include "kernel/extent.h"
 #include "kernel/plain.h"
 #include "kernel/variant.h"
 
 enum {
-    /* A block takes up to 2^STEPS_LOG steps. Each adds a vector to each of two chains. */
+    /* A block takes up to 2^STEPS_LOG steps. Each reads a vector of x and one of y, and adds one
+     * vector of doubles to each chain. */
     STEPS_LOG = 7,
-    CHAINS = 2,
+    MAX_CHAINS = 4,
     LEVEL_BITS = 52 - STEPS_LOG,
     MAX_LEVELS = 8,
     /* Beyond these, a pivot would not be a normal number. */
     HIGHEST_TOP = 1021 - STEPS_LOG,
     LOWEST_BOTTOM = -1074,
+    NOT_FINITE = 1 << 16,
+    BLOCK_BYTES = VECTOR_BYTES << STEPS_LOG,
+    STRETCH_BYTES = 64 << 10,
+    PREFETCH_BYTES = 2048,
     /* Shorter arrays are quicker to add one by one. */
     MIN_VECTOR_COUNT = 32,
-    PREFETCH_BYTES = 1024,
 };
 
 enum terms { FLOATS, DOUBLES, FLOAT_PRODUCTS, DOUBLE_PRODUCTS };
@@ -61,10 +69,15 @@ TEMPLATE enum elem_type operand_type(enum terms terms)
     return terms == FLOATS || terms == FLOAT_PRODUCTS ? TYPE_FLOAT : TYPE_DOUBLE;
 }
 
-/* A product of doubles fills both chains: one with its rounded value and one with the error. */
-TEMPLATE size_t elements_per_step(enum terms terms)
+TEMPLATE bool are_products(enum terms terms)
 {
-    return terms == DOUBLE_PRODUCTS ? F64_LANES : CHAINS * F64_LANES;
+    return terms == FLOAT_PRODUCTS || terms == DOUBLE_PRODUCTS;
+}
+
+/* A product of doubles fills two chains: one with its rounded value and one with the error. */
+TEMPLATE int chains_of(enum terms terms)
+{
+    return terms == FLOATS ? 4 : 2;
 }
 
 TEMPLATE void deposit(vec_f64 *sums, int first, int last, vec_f64 x)
@@ -93,11 +106,11 @@ TEMPLATE vec_f64 product_error(vec_f64 x, vec_f64 y, vec_f64 product)
 #endif
 }
 
-TEMPLATE struct extent add_double_products(vec_f64 sums[CHAINS][MAX_LEVELS], int levels,
-                                           const void *xs, const void *ys, size_t index)
+TEMPLATE struct extent add_double_products(vec_f64 sums[][MAX_LEVELS], int levels, const void *xs,
+                                           const void *ys)
 {
-    vec_f64 x = load_as_f64(TYPE_DOUBLE, xs, index, F64_LANES);
-    vec_f64 y = load_as_f64(TYPE_DOUBLE, ys, index, F64_LANES);
+    vec_f64 x = load_as_f64(TYPE_DOUBLE, xs, 0, F64_LANES);
+    vec_f64 y = load_as_f64(TYPE_DOUBLE, ys, 0, F64_LANES);
     vec_f64 product = x * y, error = product_error(x, y, product);
     deposit(sums[0], 0, levels - 2, product);
     deposit(sums[1], 1, levels - 1, error);
@@ -110,47 +123,54 @@ TEMPLATE struct extent add_double_products(vec_f64 sums[CHAINS][MAX_LEVELS], int
     return extent;
 }
 
-TEMPLATE struct extent add_step(enum terms terms, vec_f64 sums[CHAINS][MAX_LEVELS], int levels,
-                                const void *x, const void *y, size_t index)
+TEMPLATE struct extent add_step(enum terms terms, vec_f64 sums[][MAX_LEVELS], int levels,
+                                const void *x, const void *y)
 {
+    enum elem_type type = operand_type(terms);
     if (terms == DOUBLE_PRODUCTS)
-        return add_double_products(sums, levels, x, y, index);
+        return add_double_products(sums, levels, x, y);
 
-    vec_f64 values[CHAINS];
+    vec_f64 values[MAX_CHAINS];
     UNROLL
-    for (size_t c = 0; c < CHAINS; c++) {
-        values[c] = load_as_f64(operand_type(terms), x, index + c * F64_LANES, F64_LANES);
+    for (int c = 0; c < chains_of(terms); c++) {
         if (terms == FLOAT_PRODUCTS)
-            values[c] *= load_as_f64(TYPE_FLOAT, y, index + c * F64_LANES, F64_LANES);
+            values[c] = load_as_f64(type, x, (size_t)c * F64_LANES, F64_LANES) *
+                        load_as_f64(type, y, (size_t)c * F64_LANES, F64_LANES);
+        else
+            values[c] = load_as_f64(type, c % 2 ? y : x, (size_t)c / 2 * F64_LANES, F64_LANES);
         deposit(sums[c], 0, levels - 1, values[c]);
     }
     if (terms == FLOATS)
-        return extent_of(TYPE_FLOAT, vec_load(x, index * sizeof(float)));
+        return extent_union(extent_of(type, vec_load(x, 0)), extent_of(type, vec_load(y, 0)));
     return extent_union(extent_of(TYPE_DOUBLE, (vec)values[0]),
                         extent_of(TYPE_DOUBLE, (vec)values[1]));
 }
 
 TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct block_sum *block,
-                         const void *x, const void *y, size_t count)
+                         const char *x, const char *y, size_t bytes)
 {
-    vec_f64 sums[CHAINS][MAX_LEVELS];
+    vec_f64 sums[MAX_CHAINS][MAX_LEVELS];
     UNROLL
-    for (int level = 0; level < levels; level++)
-        sums[0][level] = sums[1][level] = splat_f64(double_from_bits(pivot_bits(plan, level)));
+    for (int level = 0; level < levels; level++) {
+        UNROLL
+        for (int c = 0; c < chains_of(terms); c++)
+            sums[c][level] = splat_f64(double_from_bits(pivot_bits(plan, level)));
+    }
 
     struct extent extent = extent_empty();
-    for (size_t i = 0; i < count; i += elements_per_step(terms)) {
-        size_t ahead = i * real_size(operand_type(terms)) + PREFETCH_BYTES;
-        prefetch(x, ahead);
-        if (terms == FLOAT_PRODUCTS || terms == DOUBLE_PRODUCTS)
-            prefetch(y, ahead);
-        extent = extent_union(extent, add_step(terms, sums, levels, x, y, i));
+    for (size_t at = 0; at < bytes; at += VECTOR_BYTES) {
+        prefetch(x, at + PREFETCH_BYTES);
+        prefetch(y, at + PREFETCH_BYTES);
+        extent = extent_union(extent, add_step(terms, sums, levels, x + at, y + at));
     }
 
     block->fields = extent_fields(terms == FLOATS ? TYPE_FLOAT : TYPE_DOUBLE, extent);
     UNROLL
     for (int level = 0; level < levels; level++) {
-        vec changes = (vec)sums[0][level] + (vec)sums[1][level] - 2 * pivot_bits(plan, level);
+        vec changes = {0};
+        UNROLL
+        for (int c = 0; c < chains_of(terms); c++)
+            changes += (vec)sums[c][level] - pivot_bits(plan, level);
         uint64_t total = 0;
         UNROLL
         for (int lane = 0; lane < F64_LANES; lane++)
@@ -160,22 +180,22 @@ TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct 
 }
 
 TEMPLATE void sum_block(enum terms terms, struct plan plan, struct block_sum *block, const void *x,
-                        const void *y, size_t count)
+                        const void *y, size_t bytes)
 {
     if (terms == FLOATS && plan.levels == 1)
-        sum_levels(terms, 1, plan, block, x, y, count);
+        sum_levels(terms, 1, plan, block, x, y, bytes);
     else if (terms != DOUBLE_PRODUCTS && plan.levels == 2)
-        sum_levels(terms, 2, plan, block, x, y, count);
+        sum_levels(terms, 2, plan, block, x, y, bytes);
     else if (plan.levels == 3)
-        sum_levels(terms, 3, plan, block, x, y, count);
+        sum_levels(terms, 3, plan, block, x, y, bytes);
     else if (plan.levels == 4)
-        sum_levels(terms, 4, plan, block, x, y, count);
+        sum_levels(terms, 4, plan, block, x, y, bytes);
     else if (plan.levels == 6)
-        sum_levels(terms, 6, plan, block, x, y, count);
+        sum_levels(terms, 6, plan, block, x, y, bytes);
     else if (plan.levels == MAX_LEVELS)
-        sum_levels(terms, MAX_LEVELS, plan, block, x, y, count);
+        sum_levels(terms, MAX_LEVELS, plan, block, x, y, bytes);
     else
-        sum_levels(terms, 0, plan, block, x, y, count);
+        sum_levels(terms, 0, plan, block, x, y, bytes);
 }
 
 TEMPLATE struct span span_of(enum terms terms, struct fields fields)
@@ -184,7 +204,7 @@ TEMPLATE struct span span_of(enum terms terms, struct fields fields)
     struct span span = {format_ulp(format, fields.most) + format.digits,
                         format_ulp(format, fields.least)};
     if (fields.most == format_special_field(format))
-        span.top = HIGHEST_TOP + 1;
+        span.top = NOT_FINITE;
     if (terms == FLOAT_PRODUCTS)
         span.bottom += 53 - 2 * 24;
     if (terms == DOUBLE_PRODUCTS)
@@ -224,58 +244,93 @@ static inline void commit(struct accum *accum, struct plan plan, const struct bl
     accum_record(accum, (uint32_t)plan.levels, SEEN_ORDINARY);
 }
 
-/* Adds one block, and updates the plan for the next. Returns false if it added nothing. */
-TEMPLATE bool add_block(enum terms terms, struct accum *accum, struct plan *plan, const void *x,
-                        const void *y, size_t count)
-{
-    for (;;) {
-        struct block_sum block;
-        sum_block(terms, *plan, &block, x, y, count);
-        /* Zeros matter only while the sign of a zero sum is open. */
-        if (block.fields.least > block.fields.most && block.fields.most == 0)
-            return accum->flags & SEEN_NOT_MINUS_ZERO;
+/* What passes from block to block. */
+struct progress {
+    struct accum *accum;
+    struct plan plan;
+    struct bins bins;
+};
 
-        struct span span = span_of(terms, block.fields);
-        struct plan best = plan_for(span);
-        if (plan_suits(*plan, span)) {
-            commit(accum, *plan, &block);
-            if (best.levels < plan->levels)
-                *plan = best;
-            return true;
+TEMPLATE void add_plainly(enum terms terms, struct accum *accum, const void *x, const void *y,
+                          size_t count)
+{
+    shmemi_accum_add_plain(operand_type(terms), accum, x, are_products(terms) ? y : NULL, count);
+    if (!are_products(terms))
+        shmemi_accum_add_plain(operand_type(terms), accum, y, NULL, count);
+}
+
+TEMPLATE void add_block(enum terms terms, struct progress *progress, const void *x, const void *y,
+                        size_t bytes)
+{
+    enum elem_type type = operand_type(terms);
+    size_t count = bytes / real_size(type);
+    struct span span;
+    do {
+        struct plan plan = progress->plan;
+        struct block_sum block;
+        sum_block(terms, plan, &block, x, y, bytes);
+        if (block.fields.least > block.fields.most && block.fields.most == 0) {
+            /* Zeros matter only while the sign of a zero sum is open. */
+            if (!(progress->accum->flags & SEEN_NOT_MINUS_ZERO))
+                add_plainly(terms, progress->accum, x, y, count);
+            return;
         }
-        *plan = best;
-        if (best.levels == 0)
-            return false;
+
+        span = span_of(terms, block.fields);
+        struct plan best = plan_for(span);
+        if (plan_suits(plan, span)) {
+            commit(progress->accum, plan, &block);
+            if (best.levels < plan.levels)
+                progress->plan = best;
+            return;
+        }
+        progress->plan = best;
+    } while (progress->plan.levels > 0);
+
+    if (are_products(terms) || span.top == NOT_FINITE) {
+        add_plainly(terms, progress->accum, x, y, count);
+    } else {
+        shmemi_bins_add(type, &progress->bins, x, count);
+        shmemi_bins_add(type, &progress->bins, y, count);
     }
 }
 
-TEMPLATE void add_array(enum terms terms, struct accum *accum, const char *x, const char *y,
-                        size_t count)
+/* Adds whole vectors, and returns how many elements that was. */
+TEMPLATE size_t add_vectors(enum terms terms, struct accum *accum, const char *x, const char *y,
+                            size_t count)
 {
-    enum elem_type type = operand_type(terms);
-    size_t step = elements_per_step(terms);
-    struct plan plan = {0, 0};
-    while (count > 0) {
-        size_t n = count < step << STEPS_LOG ? count / step * step : step << STEPS_LOG;
-        if (n < MIN_VECTOR_COUNT)
-            n = count;
-        if (n < MIN_VECTOR_COUNT || n % step != 0 || !add_block(terms, accum, &plan, x, y, n))
-            shmemi_accum_add_plain(type, accum, x, y, n);
-        x += n * real_size(type);
-        y = y ? y + n * real_size(type) : NULL;
-        count -= n;
+    struct progress progress;
+    progress.accum = accum;
+    progress.plan = (struct plan){0, 0};
+    progress.bins.in_use = false;
+
+    size_t size = real_size(operand_type(terms)), stretches = are_products(terms) ? 1 : 2, done = 0;
+    while (count * size - done >= stretches * VECTOR_BYTES) {
+        size_t bytes = (count * size - done) / stretches / VECTOR_BYTES * VECTOR_BYTES;
+        bytes = bytes < STRETCH_BYTES ? bytes : STRETCH_BYTES;
+        const char *first = x + done, *second = are_products(terms) ? y + done : first + bytes;
+        for (size_t at = 0; at < bytes; at += BLOCK_BYTES)
+            add_block(terms, &progress, first + at, second + at,
+                      bytes - at < BLOCK_BYTES ? bytes - at : BLOCK_BYTES);
+        done += stretches * bytes;
     }
+    shmemi_bins_empty_into(operand_type(terms), &progress.bins, accum);
+    return done / size;
 }
 
 void PER_ISA(array_exact)(enum elem_type type, struct accum *accum, const void *x, const void *y,
                           size_t count)
 {
-    if (type == TYPE_FLOAT && y)
-        add_array(FLOAT_PRODUCTS, accum, x, y, count);
-    else if (type == TYPE_FLOAT)
-        add_array(FLOATS, accum, x, NULL, count);
-    else if (y)
-        add_array(DOUBLE_PRODUCTS, accum, x, y, count);
-    else
-        add_array(DOUBLES, accum, x, NULL, count);
+    size_t done = 0;
+    if (count >= MIN_VECTOR_COUNT && type == TYPE_FLOAT)
+        done = y ? add_vectors(FLOAT_PRODUCTS, accum, x, y, count)
+                 : add_vectors(FLOATS, accum, x, NULL, count);
+    else if (count >= MIN_VECTOR_COUNT)
+        done = y ? add_vectors(DOUBLE_PRODUCTS, accum, x, y, count)
+                 : add_vectors(DOUBLES, accum, x, NULL, count);
+
+    size_t offset = done * real_size(type);
+    if (done < count)
+        shmemi_accum_add_plain(type, accum, (const char *)x + offset,
+                               y ? (const char *)y + offset : NULL, count - done);
 }

@@ -4,16 +4,28 @@
 #include "kernel/steps.h"
 #include "kernel/variant.h"
 
-/* Enough independent sums to hide the latency of an addition. */
-enum { CHAINS = 8 };
+enum {
+    CHAINS = 8, /* enough independent sums to hide the latency of an addition */
+    STREAM_BYTES = 64 << 10,
+    BEYOND_CACHE = 512 << 10,
+};
 
 TEMPLATE vec term_at(enum elem_type type, const void *x, const void *y, size_t offset, size_t bytes)
 {
-    vec value = vec_load_bytes(x, offset, bytes);
+    vec value =
+        bytes == VECTOR_BYTES ? vec_load_in_order(x, offset) : vec_load_bytes(x, offset, bytes);
     if (!y)
         return value;
     vec other = vec_load_bytes(y, offset, bytes);
     return type == TYPE_FLOAT ? multiply_f32(value, other) : multiply_f64(value, other);
+}
+
+TEMPLATE void advance(enum elem_type type, step_fn *step, vec chains[CHAINS], const void *x,
+                      const void *y, size_t offset)
+{
+    UNROLL
+    for (size_t c = 0; c < CHAINS; c++)
+        chains[c] = step(chains[c], term_at(type, x, y, offset + c * VECTOR_BYTES, VECTOR_BYTES));
 }
 
 TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *result,
@@ -27,12 +39,18 @@ TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *
         UNROLL
         for (size_t c = 0; c < CHAINS; c++)
             chains[c] = total;
-        for (; at + sizeof chains <= bytes; at += sizeof chains) {
-            UNROLL
-            for (size_t c = 0; c < CHAINS; c++)
-                chains[c] =
-                    step(chains[c], term_at(type, x, y, at + c * VECTOR_BYTES, VECTOR_BYTES));
+        /* From memory, a core reads two streams faster than one. A dot product has two already. */
+        for (; !y && bytes >= BEYOND_CACHE && at + 2 * STREAM_BYTES <= bytes;
+             at += 2 * STREAM_BYTES) {
+            for (size_t i = at; i < at + STREAM_BYTES; i += 2 * sizeof chains) {
+                advance(type, step, chains, x, y, i);
+                advance(type, step, chains, x, y, i + sizeof chains);
+                advance(type, step, chains, x, y, i + STREAM_BYTES);
+                advance(type, step, chains, x, y, i + STREAM_BYTES + sizeof chains);
+            }
         }
+        for (; at + sizeof chains <= bytes; at += sizeof chains)
+            advance(type, step, chains, x, y, at);
         UNROLL
         for (size_t c = 0; c < CHAINS / 2; c++)
             total = step(total, step(chains[c], chains[c + CHAINS / 2]));

@@ -9,7 +9,7 @@
 #include "kernel/steps.h"
 #include "kernel/variant.h"
 
-enum { MAX_LEVEL = 13, MIN_FAN = 8, PREFETCH_BYTES = 1024 };
+enum { MAX_LEVEL = 14, MIN_FAN = 8, MAX_FAN = 16 };
 
 /* Shuffles are cheapest inside 16-byte chunks, so the first steps pair neighbours within each
  * chunk, and the later ones pair whole chunks. side is 0 for the left neighbours and 1 for the
@@ -40,20 +40,16 @@ TEMPLATE vec add_neighbours(enum elem_type type, int step, vec a, vec b)
 /* How many values one pass turns into one: a power of the number of lanes. */
 TEMPLATE size_t fan_of(enum elem_type type)
 {
-    return VECTOR_BYTES / real_size(type) == 8 ? 8 : 16;
+    return VECTOR_BYTES / real_size(type) == MIN_FAN ? MIN_FAN : MAX_FAN;
 }
 
 TEMPLATE vec load_terms(enum elem_type type, const void *x, const void *y, size_t offset)
 {
-    if (offset % LINE_BYTES == 0) {
-        prefetch(x, offset + PREFETCH_BYTES);
-        if (y)
-            prefetch(y, offset + PREFETCH_BYTES);
-    }
     if (!y)
-        return vec_load(x, offset);
+        return vec_load_in_order(x, offset);
     step_fn *multiply = type == TYPE_FLOAT ? multiply_f32 : multiply_f64;
-    return multiply(vec_load(x, offset), vec_load(y, offset));
+    vec left = vec_load_in_order(x, offset);
+    return multiply(left, vec_load_in_order(y, offset));
 }
 
 TEMPLATE vec tree_of_four(enum elem_type type, const void *x, const void *y, size_t first)
@@ -72,62 +68,72 @@ TEMPLATE vec tree_of_eight(enum elem_type type, const void *x, const void *y, si
     return add_neighbours(type, 2, left, tree_of_four(type, x, y, first + 4));
 }
 
-/* sums[i] = the tree over terms [i * fan, (i + 1) * fan). sums may be x. */
-TEMPLATE void shrink(enum elem_type type, vec *sums, const char *x, const char *y, size_t count)
+/* Lane i is the tree over the i-th fan of terms. */
+TEMPLATE vec fans_at(enum elem_type type, const char *x, const char *y)
 {
-    size_t stride = fan_of(type) * VECTOR_BYTES;
-    for (size_t at = 0; at < count * real_size(type); at += stride) {
-        const char *other = y ? y + at : NULL;
-        vec sum = tree_of_eight(type, x + at, other, 0);
-        if (fan_of(type) == 16)
-            sum = add_neighbours(type, 3, sum, tree_of_eight(type, x + at, other, 8));
-        *sums++ = sum;
+    vec sums = tree_of_eight(type, x, y, 0);
+    if (fan_of(type) == MIN_FAN)
+        return sums;
+    return add_neighbours(type, 3, sums, tree_of_eight(type, x, y, 8));
+}
+
+/* Element i of sums becomes the tree over terms [i * fan, (i + 1) * fan). sums may be x. */
+TEMPLATE void shrink(enum elem_type type, void *sums, const char *x, const char *y, size_t count)
+{
+    size_t stride = fan_of(type) * VECTOR_BYTES, groups = count * real_size(type) / stride;
+    /* Two streams keep memory busy through the pauses between passes, where software prefetch does
+     * not. A dot product has two already. */
+    bool halves = !y && x != sums;
+    for (size_t turn = 0; turn < groups; turn++) {
+        size_t g = halves ? turn / 2 + turn % 2 * (groups / 2) : turn;
+        vec_store(sums, g * VECTOR_BYTES, fans_at(type, x + g * stride, y ? y + g * stride : NULL));
     }
 }
 
-TEMPLATE double term_at(enum elem_type type, const void *x, const void *y, size_t i)
-{
-    if (type == TYPE_FLOAT) {
-        float value = ((const float *)x)[i];
-        return y ? float_multiply(value, ((const float *)y)[i]) : value;
+/* The tree over a power of two of terms that are too few for a pass. */
+#define DEFINE_SMALL_SUBTREE(real)                                                              \
+    TEMPLATE real term_##real(const real *x, const real *y, size_t i)                           \
+    {                                                                                           \
+        return y ? x[i] * y[i] : x[i];                                                          \
+    }                                                                                           \
+                                                                                                \
+    TEMPLATE real small_subtree_##real(const real *x, const real *y, size_t count)              \
+    {                                                                                           \
+        real sums[MAX_FAN * F32_LANES / 4];                                                     \
+        for (; count >= 4; count /= 4, x = sums, y = NULL) {                                    \
+            for (size_t i = 0; i < count; i += 4)                                               \
+                sums[i / 4] = (term_##real(x, y, i) + term_##real(x, y, i + 1)) +               \
+                              (term_##real(x, y, i + 2) + term_##real(x, y, i + 3));            \
+        }                                                                                       \
+        return count == 1 ? term_##real(x, y, 0) : term_##real(x, y, 0) + term_##real(x, y, 1); \
     }
-    double value = ((const double *)x)[i];
-    return y ? double_multiply(value, ((const double *)y)[i]) : value;
-}
+
+DEFINE_SMALL_SUBTREE(float)
+DEFINE_SMALL_SUBTREE(double)
 
 /* The tree over 2^level terms. */
 TEMPLATE double subtree(enum elem_type type, const void *x, const void *y, int level)
 {
-    union {
-        vec vectors[(sizeof(double) << MAX_LEVEL) / MIN_FAN / VECTOR_BYTES];
-        float floats[1 << MAX_LEVEL >> 2];
-        double doubles[1 << MAX_LEVEL >> 3];
-    } sums;
+    _Alignas(LINE_BYTES) union {
+        float floats[(1 << MAX_LEVEL) / MIN_FAN];
+        double doubles[(1 << MAX_LEVEL) / MIN_FAN];
+    } storage;
+    void *sums = &storage;
     size_t count = (size_t)1 << level;
     size_t one_pass = fan_of(type) * VECTOR_BYTES / real_size(type);
 
     if (y && count >= one_pass) {
-        shrink(type, sums.vectors, x, y, count);
+        shrink(type, sums, x, y, count);
         count /= fan_of(type);
-        x = &sums;
+        x = sums;
         y = NULL;
     }
     for (; count >= one_pass; count /= fan_of(type)) {
-        shrink(type, sums.vectors, x, NULL, count);
-        x = &sums;
+        shrink(type, sums, x, NULL, count);
+        x = sums;
     }
-    for (; count > 1; count /= 2) {
-        for (size_t i = 0; i < count / 2; i++) {
-            double left = term_at(type, x, y, 2 * i), right = term_at(type, x, y, 2 * i + 1);
-            if (type == TYPE_FLOAT)
-                sums.floats[i] = float_add((float)left, (float)right);
-            else
-                sums.doubles[i] = double_add(left, right);
-        }
-        x = &sums;
-        y = NULL;
-    }
-    return term_at(type, x, y, 0);
+    return type == TYPE_FLOAT ? small_subtree_float(x, y, count)
+                              : small_subtree_double(x, y, count);
 }
 
 TEMPLATE void cover(enum elem_type type, struct tree_part *part, const char *x, const char *y,

@@ -53,16 +53,15 @@ TEMPLATE struct fields extent_fields(enum elem_type type, struct extent extent)
     return (struct fields){(least - INT16_MIN) >> fraction_bits, most >> fraction_bits};
 }
 
-/* A mask of the lanes that saw an exponent field above limit, or two that differ by more than
- * spread. */
-TEMPLATE vec extent_exceeds(enum elem_type type, struct extent extent, int limit, int spread)
+/* Whether every lane's exponent fields are at most limit, and at most spread apart. The fraction
+ * bits that take part can only make it say no. extent must come from extent_of. */
+TEMPLATE bool extent_within(enum elem_type type, struct extent extent, int limit, int spread)
 {
-    int fraction_bits = 15 - format_of(type).exponent_bits;
-    vec_i16 most = (vec_i16)((vec_u16)extent.most >> fraction_bits);
-    vec_i16 least = (vec_i16)(((vec_u16)extent.least ^ 0x8000) >> fraction_bits);
-    vec_i16 exceeds = (most > (int16_t)limit) | (most - least > (int16_t)spread);
-    return type == TYPE_FLOAT ? (vec)((vec_u32)exceeds & 0xffff0000)
-                              : (vec)exceeds & UINT64_C(0xffff) << 48;
+    int unit = 1 << (15 - format_of(type).exponent_bits);
+    vec_i16 gap = (vec_i16)((vec_u16)extent.most - (vec_u16)extent.least); /* plus INT16_MIN */
+    vec beyond = (vec)(((vec_i16)extent.most > (int16_t)(limit * unit)) |
+                       (gap > (int16_t)(INT16_MIN + spread * unit)));
+    return (type == TYPE_FLOAT ? NATIVE_SIGNS_32(beyond) : NATIVE_SIGNS_64(beyond)) == 0;
 }
 
 #endif

@@ -5,12 +5,22 @@
 
 enum {
     GROUP = 8, /* the sources that one pass reads; a power of two, so a subtree */
-    STRIP_BYTES = 2048,
+    STRIP_BYTES = 4096,
     LINE_VECTORS = LINE_BYTES / VECTOR_BYTES,
 };
 
 /* Folds 1 to GROUP sources. */
 typedef void group_fn(void *dest, const void *const *sources, size_t n, size_t bytes);
+/* The same for bytes [at, end). */
+typedef void rest_fn(void *dest, const void *const *sources, size_t n, size_t end, size_t at);
+
+struct operation {
+    step_fn *step;
+    finish_fn *finish;       /* for the result of a step */
+    finish_fn *finish_alone; /* for a single source */
+    size_t size;
+    bool tuned; /* has loops of its own for more numbers of sources than two */
+};
 
 TEMPLATE vec tree_of_two(step_fn *step, const void *const *sources, size_t n, size_t offset,
                          size_t bytes)
@@ -33,9 +43,16 @@ TEMPLATE vec tree_of_eight(step_fn *step, const void *const *sources, size_t n, 
     return n > 4 ? step(left, tree_of_four(step, sources + 4, n - 4, offset, bytes)) : left;
 }
 
+TEMPLATE vec result_at(struct operation op, const void *const *sources, size_t n, size_t offset,
+                       size_t bytes)
+{
+    vec result = tree_of_eight(op.step, sources, n, offset, bytes);
+    return n == 1 ? op.finish_alone(result) : op.finish(result);
+}
+
 /* Folds whole cache lines for a constant n, and returns how many bytes that was. */
-TEMPLATE size_t fold_lines(step_fn *step, finish_fn *finish, void *dest, const void *const *sources,
-                           size_t n, size_t bytes)
+TEMPLATE size_t fold_lines(struct operation op, void *dest, const void *const *sources, size_t n,
+                           size_t bytes)
 {
     /* A copy, which stores to dest cannot alias, stays in registers. */
     const void *from[GROUP];
@@ -43,64 +60,85 @@ TEMPLATE size_t fold_lines(step_fn *step, finish_fn *finish, void *dest, const v
     for (size_t s = 0; s < n; s++)
         from[s] = sources[s];
 
-    size_t at = 0;
-    for (; at + LINE_BYTES <= bytes; at += LINE_BYTES) {
+    size_t end = bytes / LINE_BYTES * LINE_BYTES;
+    for (size_t at = 0; at < end; at += LINE_BYTES) {
         vec line[LINE_VECTORS];
         UNROLL
         for (size_t v = 0; v < LINE_VECTORS; v++)
-            line[v] = finish(tree_of_eight(step, from, n, at + v * VECTOR_BYTES, VECTOR_BYTES));
+            line[v] = result_at(op, from, n, at + v * VECTOR_BYTES, VECTOR_BYTES);
         UNROLL
         for (size_t v = 0; v < LINE_VECTORS; v++)
             vec_store(dest, at + v * VECTOR_BYTES, line[v]);
     }
-    return at;
+    return end;
 }
 
-/* A tuned operation has loops of its own for more numbers of sources. */
-TEMPLATE void fold_group(step_fn *step, finish_fn *finish, size_t size, bool tuned, void *dest,
-                         const void *const *sources, size_t n, size_t bytes)
+TEMPLATE void fold_rest(struct operation op, void *dest, const void *const *sources, size_t n,
+                        size_t end, size_t at)
 {
-    size_t at = 0;
-    if (bytes >= VECTOR_BYTES) {
-        if (n == 2)
-            at = fold_lines(step, finish, dest, sources, 2, bytes);
-        else if (tuned && n == 3)
-            at = fold_lines(step, finish, dest, sources, 3, bytes);
-        else if (tuned && n == 4)
-            at = fold_lines(step, finish, dest, sources, 4, bytes);
-        else if (tuned && n == GROUP)
-            at = fold_lines(step, finish, dest, sources, GROUP, bytes);
-        for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES)
-            vec_store(dest, at, finish(tree_of_eight(step, sources, n, at, VECTOR_BYTES)));
-    }
-    for (; at < bytes; at += size)
-        vec_store_bytes(dest, at, size, finish(tree_of_eight(step, sources, n, at, size)));
+    for (; at + VECTOR_BYTES <= end; at += VECTOR_BYTES)
+        vec_store(dest, at, result_at(op, sources, n, at, VECTOR_BYTES));
+    for (; at < end; at += op.size)
+        vec_store_bytes(dest, at, op.size, result_at(op, sources, n, at, op.size));
 }
 
-#define DEFINE_FOLD(step, finish, size, tuned)                                              \
-    static void fold_##step(void *dest, const void *const *sources, size_t n, size_t bytes) \
-    {                                                                                       \
-        fold_group(step, finish, size, tuned, dest, sources, n, bytes);                     \
+TEMPLATE void fold_group(struct operation op, rest_fn *rest, void *dest, const void *const *sources,
+                         size_t n, size_t bytes)
+{
+    size_t done = 0;
+    if (n == 2)
+        done = fold_lines(op, dest, sources, 2, bytes);
+    else if (op.tuned && n == 3)
+        done = fold_lines(op, dest, sources, 3, bytes);
+    else if (op.tuned && n == 4)
+        done = fold_lines(op, dest, sources, 4, bytes);
+    else if (op.tuned && n == GROUP)
+        done = fold_lines(op, dest, sources, GROUP, bytes);
+    if (done < bytes)
+        rest(dest, sources, n, bytes, done);
+}
+
+/* Short folds go straight to rest, which has no registers to save and no constants to set up. */
+struct kernel {
+    group_fn *group;
+    rest_fn *rest;
+};
+
+/* clang-format off */
+#define DEFINE_FOLD(step, ...)                                                                     \
+    __attribute__((noinline))                                                                      \
+    static void rest_##step(void *dest, const void *const *sources, size_t n, size_t end,          \
+                            size_t at)                                                             \
+    {                                                                                              \
+        fold_rest((struct operation){step, __VA_ARGS__}, dest, sources, n, end, at);               \
+    }                                                                                              \
+    static void group_##step(void *dest, const void *const *sources, size_t n, size_t bytes)       \
+    {                                                                                              \
+        fold_group((struct operation){step, __VA_ARGS__}, rest_##step, dest, sources, n, bytes);   \
     }
 
-#define DEFINE_INTEGER_FOLDS(bits)                             \
-    DEFINE_FOLD(add_##bits, unchanged, (bits) / 8, false)      \
-    DEFINE_FOLD(multiply_##bits, unchanged, (bits) / 8, false) \
-    DEFINE_FOLD(max_i##bits, unchanged, (bits) / 8, false)     \
-    DEFINE_FOLD(max_u##bits, unchanged, (bits) / 8, false)     \
-    DEFINE_FOLD(min_i##bits, unchanged, (bits) / 8, false)     \
-    DEFINE_FOLD(min_u##bits, unchanged, (bits) / 8, false)
+#define KERNEL(step) {group_##step, rest_##step}
 
-#define DEFINE_REAL_FOLDS(bits)                                         \
-    DEFINE_FOLD(add_f##bits, canonical_f##bits, (bits) / 8, true)       \
-    DEFINE_FOLD(multiply_f##bits, canonical_f##bits, (bits) / 8, false) \
-    DEFINE_FOLD(max_f##bits, canonical_f##bits, (bits) / 8, false)      \
-    DEFINE_FOLD(min_f##bits, canonical_f##bits, (bits) / 8, false)      \
-    DEFINE_FOLD(multiply_complex_f##bits, canonical_f##bits, (bits) / 4, false)
+#define DEFINE_INTEGER_FOLD(step, bits) DEFINE_FOLD(step, unchanged, unchanged, (bits) / 8, false)
 
-DEFINE_FOLD(and_bits, unchanged, 1, false)
-DEFINE_FOLD(or_bits, unchanged, 1, false)
-DEFINE_FOLD(xor_bits, unchanged, 1, false)
+#define DEFINE_INTEGER_FOLDS(bits)                                                                 \
+    DEFINE_INTEGER_FOLD(add_##bits, bits)                                                          \
+    DEFINE_INTEGER_FOLD(multiply_##bits, bits)                                                     \
+    DEFINE_INTEGER_FOLD(max_i##bits, bits)                                                         \
+    DEFINE_INTEGER_FOLD(max_u##bits, bits)                                                         \
+    DEFINE_INTEGER_FOLD(min_i##bits, bits)                                                         \
+    DEFINE_INTEGER_FOLD(min_u##bits, bits)
+
+#define DEFINE_REAL_FOLDS(bits)                                                                    \
+    DEFINE_FOLD(add_f##bits, canonical_f##bits, canonical_f##bits, (bits) / 8, true)               \
+    DEFINE_FOLD(multiply_f##bits, canonical_f##bits, canonical_f##bits, (bits) / 8, false)         \
+    DEFINE_FOLD(max_f##bits, unchanged, canonical_f##bits, (bits) / 8, false)                      \
+    DEFINE_FOLD(min_f##bits, unchanged, canonical_f##bits, (bits) / 8, false)                      \
+    DEFINE_FOLD(multiply_complex_f##bits, canonical_f##bits, canonical_f##bits, (bits) / 4, false)
+
+DEFINE_INTEGER_FOLD(and_bits, 8)
+DEFINE_INTEGER_FOLD(or_bits, 8)
+DEFINE_INTEGER_FOLD(xor_bits, 8)
 DEFINE_INTEGER_FOLDS(8)
 DEFINE_INTEGER_FOLDS(16)
 DEFINE_INTEGER_FOLDS(32)
@@ -108,26 +146,25 @@ DEFINE_INTEGER_FOLDS(64)
 DEFINE_REAL_FOLDS(32)
 DEFINE_REAL_FOLDS(64)
 
-/* clang-format off */
-#define INTEGER_ROW(sign, bits)                                                     \
-    {[OP_AND] = fold_and_bits, [OP_OR] = fold_or_bits, [OP_XOR] = fold_xor_bits,    \
-     [OP_MAX] = fold_max_##sign##bits, [OP_MIN] = fold_min_##sign##bits,            \
-     [OP_SUM] = fold_add_##bits, [OP_PROD] = fold_multiply_##bits}
+#define INTEGER_ROW(sign, bits)                                                                    \
+    {[OP_AND] = KERNEL(and_bits), [OP_OR] = KERNEL(or_bits), [OP_XOR] = KERNEL(xor_bits),          \
+     [OP_MAX] = KERNEL(max_##sign##bits), [OP_MIN] = KERNEL(min_##sign##bits),                     \
+     [OP_SUM] = KERNEL(add_##bits), [OP_PROD] = KERNEL(multiply_##bits)}
 
 /* The exact sum of one or two values is their IEEE sum. */
-#define REAL_ROW(bits)                                                              \
-    {[OP_MAX] = fold_max_f##bits, [OP_MIN] = fold_min_f##bits,                      \
-     [OP_SUM] = fold_add_f##bits, [OP_EXACT_SUM] = fold_add_f##bits,                \
-     [OP_PROD] = fold_multiply_f##bits}
+#define REAL_ROW(bits)                                                                             \
+    {[OP_MAX] = KERNEL(max_f##bits), [OP_MIN] = KERNEL(min_f##bits),                               \
+     [OP_SUM] = KERNEL(add_f##bits), [OP_EXACT_SUM] = KERNEL(add_f##bits),                         \
+     [OP_PROD] = KERNEL(multiply_f##bits)}
 
-#define COMPLEX_ROW(bits)                                                           \
-    {[OP_SUM] = fold_add_f##bits, [OP_EXACT_SUM] = fold_add_f##bits,                \
-     [OP_PROD] = fold_multiply_complex_f##bits}
+#define COMPLEX_ROW(bits)                                                                          \
+    {[OP_SUM] = KERNEL(add_f##bits), [OP_EXACT_SUM] = KERNEL(add_f##bits),                         \
+     [OP_PROD] = KERNEL(multiply_complex_f##bits)}
 /* clang-format on */
 
 static const struct {
     size_t size;
-    group_fn *by_op[OP_COUNT];
+    struct kernel by_op[OP_COUNT];
 } folds[TYPE_COUNT] = {
     [TYPE_INT8] = {1, INTEGER_ROW(i, 8)},
     [TYPE_UINT8] = {1, INTEGER_ROW(u, 8)},
@@ -147,7 +184,8 @@ static const struct {
 static void fold_strip(group_fn *fold, void *dest, const void *const *sources, size_t n,
                        size_t offset, size_t bytes)
 {
-    _Alignas(LINE_BYTES) char partial[GROUP][STRIP_BYTES];
+    /* The extra line spreads the rows over the cache's sets. */
+    _Alignas(LINE_BYTES) char partial[GROUP][STRIP_BYTES + LINE_BYTES];
     const void *subtrees[GROUP];
     size_t width = 1, nsubtrees = 0;
     while (width * GROUP < n)
@@ -170,14 +208,14 @@ __attribute__((noinline)) static void fold_general(enum elem_type type, enum red
                                                    void *dest, const void *const *sources,
                                                    size_t nsources, size_t count)
 {
-    group_fn *fold = folds[type].by_op[op];
+    group_fn *fold = folds[type].by_op[op].group;
     size_t bytes = count * folds[type].size;
 
     if (!fold) {
         shmemi_fold_plain(type, op, dest, sources, nsources, count);
     } else if (op == OP_EXACT_SUM) {
-        enum elem_type real = fold == fold_add_f32 ? TYPE_FLOAT : TYPE_DOUBLE;
-        PER_ISA(fold_exact)(real, dest, sources, nsources, bytes / real_size(real));
+        enum elem_type real = fold == group_add_f32 ? TYPE_FLOAT : TYPE_DOUBLE;
+        PER_ISA(fold_exact)(real, dest, sources, nsources, real == type ? count : 2 * count);
     } else {
         for (size_t at = 0; at < bytes; at += STRIP_BYTES)
             fold_strip(fold, (char *)dest + at, sources, nsources, at,
@@ -188,9 +226,12 @@ __attribute__((noinline)) static void fold_general(enum elem_type type, enum red
 void PER_ISA(fold)(enum elem_type type, enum reduce_op op, void *dest, const void *const *sources,
                    size_t nsources, size_t count)
 {
-    group_fn *fold = folds[type].by_op[op];
-    if (__builtin_expect(fold && nsources <= (op == OP_EXACT_SUM ? 2 : GROUP), 1))
-        fold(dest, sources, nsources, count * folds[type].size);
-    else
+    const struct kernel *kernel = &folds[type].by_op[op];
+    size_t bytes = count * folds[type].size;
+    if (__builtin_expect(!kernel->rest || nsources > (op == OP_EXACT_SUM ? 2 : GROUP), 0))
         fold_general(type, op, dest, sources, nsources, count);
+    else if (bytes < LINE_BYTES)
+        kernel->rest(dest, sources, nsources, bytes, 0);
+    else
+        kernel->group(dest, sources, nsources, bytes);
 }

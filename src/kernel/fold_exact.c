@@ -12,7 +12,7 @@
 enum {
     GROUP_LOG = 3,
     GROUP = 1 << GROUP_LOG,
-    STRIP_VECTORS = 64,
+    STRIP = 512,
     /* The pivot's exponent is this far above the largest value's, so that adding a group to it
      * cannot change that exponent. */
     PIVOT_LIFT = GROUP_LOG + 2,
@@ -28,7 +28,7 @@ TEMPLATE bool split_sum(const vec_f64 *x, size_t n, vec_f64 *high, vec_f64 *low)
     UNROLL
     for (size_t s = 1; s < n; s++)
         extent = extent_union(extent, extent_of(TYPE_DOUBLE, (vec)x[s]));
-    if (vec_any(extent_exceeds(TYPE_DOUBLE, extent, 2045 - PIVOT_LIFT, DOUBLE_SPREAD)))
+    if (!extent_within(TYPE_DOUBLE, extent, 2045 - PIVOT_LIFT, DOUBLE_SPREAD))
         return false;
 
     /* Each addition to the pivot takes the part of x above the pivot's last place. */
@@ -46,67 +46,88 @@ TEMPLATE bool split_sum(const vec_f64 *x, size_t n, vec_f64 *high, vec_f64 *low)
     return true;
 }
 
-/* Adds elements [index, index + lanes) of up to GROUP sources. */
-TEMPLATE void add_group(enum elem_type type, struct cascade *cascade, const void *const *sources,
-                        size_t n, size_t index, size_t lanes)
+/* Method 1 for a vector of each of n <= GROUP sources. The sums of doubles are parts[0] + parts[1].
+ * For floats, each part has the sums of half the vector. */
+TEMPLATE bool sum_unrounded(enum elem_type type, const void *const *sources, size_t n, size_t index,
+                            vec_f64 parts[2])
 {
-    vec_f64 x[GROUP], high, low;
-    UNROLL
-    for (size_t s = 0; s < GROUP; s++)
-        x[s] = s < n ? load_as_f64(type, sources[s], index, lanes) : splat_f64(-0.0);
-
-    struct cascade sum = *cascade;
-    if (n > 2 && split_sum(x, GROUP, &high, &low)) {
-        cascade_add(&sum, high);
-        cascade_add(&sum, low);
-    } else {
+    if (type == TYPE_DOUBLE) {
+        vec_f64 x[GROUP];
+        UNROLL
         for (size_t s = 0; s < n; s++)
-            cascade_add(&sum, load_as_f64(type, sources[s], index, lanes));
+            x[s] = load_as_f64(type, sources[s], index, F64_LANES);
+        return split_sum(x, n, &parts[0], &parts[1]);
     }
-    *cascade = sum;
+
+    struct extent extent = extent_of(type, vec_load(sources[0], index * sizeof(float)));
+    parts[0] = parts[1] = splat_f64(-0.0);
+    UNROLL
+    for (size_t s = 0; s < n; s++) {
+        if (s > 0)
+            extent =
+                extent_union(extent, extent_of(type, vec_load(sources[s], index * sizeof(float))));
+        parts[0] += load_as_f64(type, sources[s], index, F64_LANES);
+        parts[1] += load_as_f64(type, sources[s], index + F64_LANES, F64_LANES);
+    }
+    return extent_within(type, extent, 254, FLOAT_SPREAD);
 }
 
-/* Methods 2 and 3, for nvectors times lanes elements from first on. */
-TEMPLATE void fold_strip(enum elem_type type, void *dest, const void *const *sources,
-                         size_t nsources, size_t first, size_t nvectors, size_t lanes)
+/* Rounds the cascade of elements [index, index + lanes), resorting to method 3. */
+TEMPLATE void finish(enum elem_type type, void *dest, const void *const *sources, size_t nsources,
+                     struct cascade cascade, size_t index, size_t lanes)
 {
-    struct cascade sums[STRIP_VECTORS];
-    for (size_t v = 0; v < nvectors; v++)
-        sums[v] = cascade_empty();
-    for (size_t s = 0; s < nsources; s += GROUP) {
-        size_t n = nsources - s < GROUP ? nsources - s : GROUP;
-        for (size_t v = 0; v < nvectors; v++)
-            add_group(type, &sums[v], sources + s, n, first + v * lanes, lanes);
+    vec_f64 result;
+    vec unsure = cascade_round(type, cascade, &result);
+    if (!vec_any(unsure)) {
+        store_from_f64(type, dest, index, lanes, result);
+        return;
     }
+    for (size_t lane = 0; lane < lanes; lane++) {
+        if (unsure[lane])
+            shmemi_exact_element(type, dest, sources, nsources, index + lane);
+        else
+            store_from_f64(type, dest, index + lane, 1, splat_f64(result[lane]));
+    }
+}
 
-    for (size_t v = 0; v < nvectors; v++) {
-        size_t index = first + v * lanes;
-        vec_f64 result;
-        vec unsure = cascade_round(type, sums[v], &result);
-        if (!vec_any(unsure)) {
-            store_from_f64(type, dest, index, lanes, result);
+/* Adds elements [first, first + count) of n <= GROUP sources to a cascade for each F64_LANES. */
+TEMPLATE void add_group(enum elem_type type, struct cascade *sums, const void *const *sources,
+                        size_t n, size_t first, size_t count, bool try_unrounded)
+{
+    size_t halves = type == TYPE_FLOAT ? 2 : 1;
+    for (size_t index = first; index < first + count; index += halves * F64_LANES, sums += halves) {
+        vec_f64 parts[2];
+        if (try_unrounded && sum_unrounded(type, sources, GROUP, index, parts)) {
+            cascade_add(&sums[0], parts[0]);
+            cascade_add(&sums[halves - 1], parts[1]);
             continue;
         }
-        for (size_t lane = 0; lane < lanes; lane++) {
-            if (unsure[lane])
-                shmemi_exact_element(type, dest, sources, nsources, index + lane);
-            else
-                store_from_f64(type, dest, index + lane, 1, splat_f64(result[lane]));
+        for (size_t half = 0; half < halves; half++) {
+            struct cascade sum = sums[half];
+            for (size_t s = 0; s < n; s++)
+                cascade_add(&sum,
+                            load_as_f64(type, sources[s], index + half * F64_LANES, F64_LANES));
+            sums[half] = sum;
         }
     }
 }
 
+/* Method 2 for whole vectors. A strip at a time, so that each source is read in long runs. */
 TEMPLATE void fold_strips(enum elem_type type, void *dest, const void *const *sources,
                           size_t nsources, size_t first, size_t end)
 {
-    while (end - first >= F64_LANES) {
-        size_t nvectors = (end - first) / F64_LANES;
-        nvectors = nvectors < STRIP_VECTORS ? nvectors : STRIP_VECTORS;
-        fold_strip(type, dest, sources, nsources, first, nvectors, F64_LANES);
-        first += nvectors * F64_LANES;
+    struct cascade sums[STRIP / F64_LANES];
+    for (; first < end; first += STRIP) {
+        size_t count = end - first < STRIP ? end - first : STRIP;
+        for (size_t v = 0; v < count / F64_LANES; v++)
+            sums[v] = cascade_empty();
+        for (size_t s = 0; s < nsources; s += GROUP) {
+            size_t n = nsources - s < GROUP ? nsources - s : GROUP;
+            add_group(type, sums, sources + s, n, first, count, n == GROUP && nsources > GROUP);
+        }
+        for (size_t v = 0; v < count / F64_LANES; v++)
+            finish(type, dest, sources, nsources, sums[v], first + v * F64_LANES, F64_LANES);
     }
-    if (first < end)
-        fold_strip(type, dest, sources, nsources, first, end - first, 1);
 }
 
 __attribute__((noinline)) static void fold_carefully(enum elem_type type, void *dest,
@@ -119,89 +140,88 @@ __attribute__((noinline)) static void fold_carefully(enum elem_type type, void *
         fold_strips(TYPE_DOUBLE, dest, sources, nsources, first, end);
 }
 
-/* Method 1 for the vector of elements at index. Returns false, having written nothing, if it does
- * not apply. */
-TEMPLATE bool try_doubles(void *dest, const void *const *sources, size_t n, size_t index)
-{
-    vec_f64 x[GROUP], high, low;
-    UNROLL
-    for (size_t s = 0; s < n; s++)
-        x[s] = load_as_f64(TYPE_DOUBLE, sources[s], index, F64_LANES);
-    if (!split_sum(x, n, &high, &low))
-        return false;
-    store_from_f64(TYPE_DOUBLE, dest, index, F64_LANES, high + low);
-    return true;
-}
-
-TEMPLATE bool try_floats(void *dest, const void *const *sources, size_t n, size_t index)
-{
-    struct extent extent = extent_of(TYPE_FLOAT, vec_load(sources[0], index * sizeof(float)));
-    vec_f64 left = load_as_f64(TYPE_FLOAT, sources[0], index, F64_LANES);
-    vec_f64 right = load_as_f64(TYPE_FLOAT, sources[0], index + F64_LANES, F64_LANES);
-    UNROLL
-    for (size_t s = 1; s < n; s++) {
-        vec x = vec_load(sources[s], index * sizeof(float));
-        extent = extent_union(extent, extent_of(TYPE_FLOAT, x));
-        left += load_as_f64(TYPE_FLOAT, sources[s], index, F64_LANES);
-        right += load_as_f64(TYPE_FLOAT, sources[s], index + F64_LANES, F64_LANES);
-    }
-    if (vec_any(extent_exceeds(TYPE_FLOAT, extent, 254, FLOAT_SPREAD)))
-        return false;
-    store_from_f64(TYPE_FLOAT, dest, index, F64_LANES, left);
-    store_from_f64(TYPE_FLOAT, dest, index + F64_LANES, F64_LANES, right);
-    return true;
-}
-
 /* Applies method 1 to a constant number of sources from index on, and returns where it stopped. */
 TEMPLATE size_t try_vectors(enum elem_type type, void *dest, const void *const *sources, size_t n,
-                            size_t index, size_t count)
+                            size_t index, size_t end)
 {
     const void *from[GROUP];
     UNROLL
     for (size_t s = 0; s < n; s++)
         from[s] = sources[s];
 
-    size_t lanes = VECTOR_BYTES / real_size(type);
-    while (index + lanes <= count && (type == TYPE_FLOAT ? try_floats(dest, from, n, index)
-                                                         : try_doubles(dest, from, n, index)))
-        index += lanes;
+    vec_f64 parts[2];
+    for (; index < end && sum_unrounded(type, from, n, index, parts);
+         index += VECTOR_BYTES / real_size(type)) {
+        if (type == TYPE_DOUBLE) {
+            store_from_f64(type, dest, index, F64_LANES, parts[0] + parts[1]);
+        } else {
+            store_from_f64(type, dest, index, F64_LANES, parts[0]);
+            store_from_f64(type, dest, index + F64_LANES, F64_LANES, parts[1]);
+        }
+    }
     return index;
 }
 
 TEMPLATE size_t try_group(enum elem_type type, void *dest, const void *const *sources, size_t n,
-                          size_t index, size_t count)
+                          size_t index, size_t end)
 {
     switch (n) {
     case 3:
-        return try_vectors(type, dest, sources, 3, index, count);
+        return try_vectors(type, dest, sources, 3, index, end);
     case 4:
-        return try_vectors(type, dest, sources, 4, index, count);
+        return try_vectors(type, dest, sources, 4, index, end);
     case 5:
-        return try_vectors(type, dest, sources, 5, index, count);
+        return try_vectors(type, dest, sources, 5, index, end);
     case 6:
-        return try_vectors(type, dest, sources, 6, index, count);
+        return try_vectors(type, dest, sources, 6, index, end);
     case 7:
-        return try_vectors(type, dest, sources, 7, index, count);
+        return try_vectors(type, dest, sources, 7, index, end);
     case 8:
-        return try_vectors(type, dest, sources, 8, index, count);
+        return try_vectors(type, dest, sources, 8, index, end);
     default:
         return index;
     }
 }
 
+__attribute__((noinline)) static void fold_vectors(enum elem_type type, void *dest,
+                                                   const void *const *sources, size_t nsources,
+                                                   size_t end)
+{
+    /* While method 1 keeps failing at once, it is tried less and less often. */
+    size_t detour = nsources > GROUP ? end : F32_LANES;
+    for (size_t index = 0; index < end;) {
+        size_t stop = type == TYPE_FLOAT
+                          ? try_group(TYPE_FLOAT, dest, sources, nsources, index, end)
+                          : try_group(TYPE_DOUBLE, dest, sources, nsources, index, end);
+        if (stop == end)
+            return;
+        detour = stop == index ? 2 * detour : F32_LANES;
+        index = end - stop < detour ? end : stop + detour;
+        fold_carefully(type, dest, sources, nsources, stop, index);
+    }
+}
+
+/* For a lone element, latency counts, and method 2 has no more of it than method 1. */
+TEMPLATE void fold_element(enum elem_type type, void *dest, const void *const *sources,
+                           size_t nsources, size_t index)
+{
+    struct cascade sum = {load_as_f64(type, sources[0], index, 1), {0}, {0}};
+    sum.error = two_sum(&sum.sum, load_as_f64(type, sources[1], index, 1));
+    for (size_t s = 2; s < nsources; s++)
+        cascade_add(&sum, load_as_f64(type, sources[s], index, 1));
+    finish(type, dest, sources, nsources, sum, index, 1);
+}
+
 void PER_ISA(fold_exact)(enum elem_type type, void *dest, const void *const *sources,
                          size_t nsources, size_t count)
 {
-    /* While method 1 keeps failing at once, it is tried less and less often. */
-    size_t detour = nsources > GROUP ? count : F32_LANES;
-    for (size_t index = 0; index < count;) {
-        size_t stop = type == TYPE_FLOAT
-                          ? try_group(TYPE_FLOAT, dest, sources, nsources, index, count)
-                          : try_group(TYPE_DOUBLE, dest, sources, nsources, index, count);
-        if (stop == count)
-            return;
-        detour = stop == index ? 2 * detour : F32_LANES;
-        index = count - stop < detour ? count : stop + detour;
-        fold_carefully(type, dest, sources, nsources, stop, index);
+    size_t index = count - (type == TYPE_FLOAT ? count % F32_LANES : count % F64_LANES);
+    if (index > 0)
+        fold_vectors(type, dest, sources, nsources, index);
+    for (; index < count; index++) {
+        if (type == TYPE_FLOAT)
+            fold_element(TYPE_FLOAT, dest, sources, nsources, index);
+        else
+            fold_element(TYPE_DOUBLE, dest, sources, nsources, index);
     }
 }

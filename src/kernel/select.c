@@ -38,7 +38,16 @@ struct variant {
     struct engine engine;
 };
 
-#ifdef __x86_64__
+/* scripts/check-aarch64 compiles every file with one ISA, and so has just that variant. */
+#if defined(ISA)
+#define ONLY_ISA ISA
+#elif defined(__aarch64__)
+#define ONLY_ISA neon
+#endif
+#define QUOTED(name) #name
+#define NAME_OF(isa) QUOTED(isa)
+
+#ifndef ONLY_ISA
 
 DECLARE_VARIANT(sse2);
 DECLARE_VARIANT(avx2);
@@ -65,11 +74,12 @@ static const struct variant *best_variant(void)
 
 #else
 
-DECLARE_VARIANT(neon);
+DECLARE_VARIANT(ONLY_ISA);
 
-struct engine shmemi_host_engine = ENGINE(neon);
+struct engine shmemi_host_engine = ENGINE(ONLY_ISA);
 
-static const struct variant variants[] = {{"neon", "auto or neon", ENGINE(neon)}};
+static const struct variant variants[] = {
+    {NAME_OF(ONLY_ISA), "auto or " NAME_OF(ONLY_ISA), ENGINE(ONLY_ISA)}};
 
 static const struct variant *best_variant(void)
 {

@@ -73,63 +73,83 @@ static inline vec multiply_complex_f64(vec a, vec b)
     return add_f64((vec)ac_ad, (vec)bd_bc ^ (vec){EACH_F64(IF_REAL_PART, DOUBLE_SIGN)});
 }
 
-/* Maximum and minimum use integer instructions, which no control affects and which cannot trap.
- * The bits of two numbers compare as the numbers do, or the other way if both are negative. A NaN
- * on either side gives all ones, which is a NaN. */
+/* The rest uses integer instructions, which no control affects and which cannot trap. Conditions
+ * are held in the sign bits of lanes. */
 
-TEMPLATE vec nan_mask_f32(vec x)
+TEMPLATE vec is_nan_f32(vec x)
 {
-    return (vec)(((vec_i32)x & INT32_MAX) > (int32_t)FLOAT_INFINITY);
+    return (vec)(FLOAT_INFINITY - ((vec_u32)x & ~FLOAT_SIGN));
 }
 
-TEMPLATE vec nan_mask_f64(vec x)
+TEMPLATE vec is_nan_f64(vec x)
 {
-    return (vec)(((vec_i64)x & INT64_MAX) > (int64_t)DOUBLE_INFINITY);
+    return DOUBLE_INFINITY - (x & ~DOUBLE_SIGN);
 }
 
-TEMPLATE vec above_f32(vec a, vec b)
+TEMPLATE vec nan_where_f32(vec condition, vec x)
 {
-    return (vec)((((vec_i32)a > (vec_i32)b) ^ (vec_i32)(a & b)) < 0);
+    return select_by_sign_32(condition, (vec)((vec_u32){0} + FLOAT_NAN), x);
 }
 
-TEMPLATE vec above_f64(vec a, vec b)
+TEMPLATE vec nan_where_f64(vec condition, vec x)
 {
-    return (vec)((((vec_i64)a > (vec_i64)b) ^ (vec_i64)(a & b)) < 0);
+    return select_by_sign_64(condition, (vec){0} + DOUBLE_NAN, x);
 }
+
+/* The bits of two numbers compare as the numbers do, or the other way if both are negative. */
+TEMPLATE vec is_above_f32(vec a, vec b)
+{
+    return (vec)((vec_i32)a > (vec_i32)b) ^ (a & b);
+}
+
+TEMPLATE vec is_above_f64(vec a, vec b)
+{
+#if HAVE_COMPARE_64
+    return (vec)((vec_i64)a > (vec_i64)b) ^ (a & b);
+#else
+    return vec_select(a ^ b, b, (b - a) ^ a);
+#endif
+}
+
+/* These four give canonical NaNs. */
 
 static inline vec max_f32(vec a, vec b)
 {
-    return vec_select(above_f32(a, b), a, b) | nan_mask_f32(a) | nan_mask_f32(b);
+    return nan_where_f32(is_nan_f32(a) | is_nan_f32(b),
+                         select_by_sign_32(is_above_f32(a, b), a, b));
 }
 
 static inline vec min_f32(vec a, vec b)
 {
-    return vec_select(above_f32(a, b), b, a) | nan_mask_f32(a) | nan_mask_f32(b);
+    return nan_where_f32(is_nan_f32(a) | is_nan_f32(b),
+                         select_by_sign_32(is_above_f32(a, b), b, a));
 }
 
 static inline vec max_f64(vec a, vec b)
 {
-    return vec_select(above_f64(a, b), a, b) | nan_mask_f64(a) | nan_mask_f64(b);
+    return nan_where_f64(is_nan_f64(a) | is_nan_f64(b),
+                         select_by_sign_64(is_above_f64(a, b), a, b));
 }
 
 static inline vec min_f64(vec a, vec b)
 {
-    return vec_select(above_f64(a, b), b, a) | nan_mask_f64(a) | nan_mask_f64(b);
+    return nan_where_f64(is_nan_f64(a) | is_nan_f64(b),
+                         select_by_sign_64(is_above_f64(a, b), b, a));
+}
+
+static inline vec canonical_f32(vec result)
+{
+    return nan_where_f32(is_nan_f32(result), result);
+}
+
+static inline vec canonical_f64(vec result)
+{
+    return nan_where_f64(is_nan_f64(result), result);
 }
 
 static inline vec unchanged(vec result)
 {
     return result;
-}
-
-static inline vec canonical_f32(vec result)
-{
-    return vec_select(nan_mask_f32(result), (vec)((vec_u32){0} + FLOAT_NAN), result);
-}
-
-static inline vec canonical_f64(vec result)
-{
-    return vec_select(nan_mask_f64(result), (vec){0} + DOUBLE_NAN, result);
 }
 
 #endif

@@ -65,41 +65,70 @@ typedef vec_u64 vec;
 
 #if defined(__aarch64__)
 #define HAVE_FMA 1
+#define HAVE_COMPARE_64 1
 #define NATIVE_MAX_I16(a, b) vmaxq_s16((int16x8_t)(a), (int16x8_t)(b))
 #define NATIVE_MIN_I16(a, b) vminq_s16((int16x8_t)(a), (int16x8_t)(b))
-#define NATIVE_ANY(a) (vmaxvq_u32((uint32x4_t)(a)) != 0)
+#define NATIVE_SIGNS_32(a) vmaxvq_u32((uint32x4_t)((vec_u32)(a) >> 31))
+#define NATIVE_SIGNS_64(a) vmaxvq_u32((uint32x4_t)((a) >> 63))
 #define NATIVE_WIDEN(a) vcvt_f64_f32((float32x2_t)(a))
 #define NATIVE_FMA(a, b, c) vfmaq_f64(c, a, b)
 #elif VECTOR_BYTES == 16
 #define HAVE_FMA 0
+#define HAVE_COMPARE_64 0
 #define NATIVE_MAX_I16(a, b) _mm_max_epi16((__m128i)(a), (__m128i)(b))
 #define NATIVE_MIN_I16(a, b) _mm_min_epi16((__m128i)(a), (__m128i)(b))
-#define NATIVE_ANY(a) (_mm_movemask_epi8((__m128i)(a)) != 0)
+#define NATIVE_SIGNS_32(a) _mm_movemask_ps((__m128)(a))
+#define NATIVE_SIGNS_64(a) _mm_movemask_pd((__m128d)(a))
 #define NATIVE_WIDEN(a) _mm_cvtps_pd((__m128)_mm_set_epi64x(0, (long long)(a)))
 #elif VECTOR_BYTES == 32
 #define HAVE_FMA 1
+#define HAVE_COMPARE_64 1
 #define NATIVE_MAX_I16(a, b) _mm256_max_epi16((__m256i)(a), (__m256i)(b))
 #define NATIVE_MIN_I16(a, b) _mm256_min_epi16((__m256i)(a), (__m256i)(b))
-#define NATIVE_ANY(a) (_mm256_movemask_epi8((__m256i)(a)) != 0)
+#define NATIVE_SIGNS_32(a) _mm256_movemask_ps((__m256)(a))
+#define NATIVE_SIGNS_64(a) _mm256_movemask_pd((__m256d)(a))
+#define NATIVE_BLEND_32(s, a, b) _mm256_blendv_ps((__m256)(b), (__m256)(a), (__m256)(s))
+#define NATIVE_BLEND_64(s, a, b) _mm256_blendv_pd((__m256d)(b), (__m256d)(a), (__m256d)(s))
 #define NATIVE_WIDEN(a) _mm256_cvtps_pd(a)
 #define NATIVE_FMA(a, b, c) _mm256_fmadd_pd(a, b, c)
 #else
 #define HAVE_FMA 1
+#define HAVE_COMPARE_64 1
 #define NATIVE_MAX_I16(a, b) _mm512_max_epi16((__m512i)(a), (__m512i)(b))
 #define NATIVE_MIN_I16(a, b) _mm512_min_epi16((__m512i)(a), (__m512i)(b))
-#define NATIVE_ANY(a) (_mm512_test_epi32_mask((__m512i)(a), (__m512i)(a)) != 0)
+#define NATIVE_SIGNS_32(a) _mm512_movepi32_mask((__m512i)(a))
+#define NATIVE_SIGNS_64(a) _mm512_movepi64_mask((__m512i)(a))
 #define NATIVE_WIDEN(a) _mm512_cvtps_pd(a)
 #define NATIVE_FMA(a, b, c) _mm512_fmadd_pd(a, b, c)
 #endif
 
 TEMPLATE bool vec_any(vec mask)
 {
-    return NATIVE_ANY(mask);
+    return NATIVE_SIGNS_32(mask) != 0;
 }
 
 TEMPLATE vec vec_select(vec mask, vec a, vec b)
 {
     return (mask & a) | (~mask & b);
+}
+
+/* a in the lanes where signs is negative, and b in the others. */
+TEMPLATE vec select_by_sign_32(vec signs, vec a, vec b)
+{
+#ifdef NATIVE_BLEND_32
+    return (vec)NATIVE_BLEND_32(signs, a, b);
+#else
+    return vec_select((vec)((vec_i32)signs >> 31), a, b);
+#endif
+}
+
+TEMPLATE vec select_by_sign_64(vec signs, vec a, vec b)
+{
+#ifdef NATIVE_BLEND_64
+    return (vec)NATIVE_BLEND_64(signs, a, b);
+#else
+    return vec_select((vec)((vec_i64)signs >> 63), a, b);
+#endif
 }
 
 #define SAME_IN_LANE(i, value) (value)
@@ -151,6 +180,14 @@ TEMPLATE void vec_store_bytes(void *array, size_t offset, size_t bytes, vec valu
 TEMPLATE vec vec_load(const void *array, size_t offset)
 {
     return vec_load_bytes(array, offset, VECTOR_BYTES);
+}
+
+/* The compiler keeps these loads in order. A processor's prefetcher works best on ascending ones.
+ */
+TEMPLATE vec vec_load_in_order(const void *array, size_t offset)
+{
+    typedef VECTOR_OF(uint64_t) __attribute__((aligned(1), may_alias)) unaligned_vec;
+    return *(const volatile unaligned_vec *)((const char *)array + offset);
 }
 
 TEMPLATE void vec_store(void *array, size_t offset, vec value)

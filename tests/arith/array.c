@@ -119,7 +119,7 @@ static void exact_by_parts(const struct arrays *a, struct accum *total)
 static void exact_sums(void)
 {
     for (int round = 0; round < 40 * 4 * SHAPE_COUNT; round++) {
-        struct arrays a = random_arrays(round, round % 5 ? 11 : 14);
+        struct arrays a = random_arrays(round, round % 5 ? 11 : round % 35 ? 14 : 17);
         struct accum total, permuted, one_by_one = {0};
         exact_by_parts(&a, &total);
         uint128 got = accum_round(format_of(a.type), &total);
@@ -173,7 +173,7 @@ static void strided_sums(void)
 static void extremes(void)
 {
     for (int round = 0; round < 20 * 4 * SHAPE_COUNT; round++) {
-        struct arrays a = random_arrays(round, 11);
+        struct arrays a = random_arrays(round, round % 15 ? 11 : 17);
         enum reduce_op op = a.y ? OP_MAX : OP_MIN;
         element got;
         a.y = NULL;
@@ -197,7 +197,7 @@ static void fill_order_free(enum elem_type type, void *array, size_t count, bool
 static void fast_sums(void)
 {
     for (int round = 0; round < 10 * 4 * SHAPE_COUNT; round++) {
-        struct arrays a = random_arrays(round, 12);
+        struct arrays a = random_arrays(round, round % 5 ? 12 : 18);
         if (a.shape != SHAPE_ZEROS)
             fill_order_free(a.type, a.x, a.count, a.shape == SHAPE_SPECIAL);
         if (a.y)
@@ -239,10 +239,14 @@ static void check_grouped_sums(const struct arrays *a, const int32_t *keys, size
     int64_t *wide = allocate(nkeys * wide_words(window) * sizeof *wide);
     CU_ASSERT_PTR_NOT_NULL_FATAL(groups);
 
-    size_t cut = random_below(nkeys);
-    engine->key_sums_ordered(groups, ordered, present);
+    size_t cut = random_below(3) ? random_below(nkeys) : 0;
+    bool ordered_first = random_below(2);
+    if (ordered_first)
+        engine->key_sums_ordered(groups, ordered, present);
     engine->key_widen(groups, window, wide, 0, cut);
     engine->key_widen(groups, window, wide + cut * wide_words(window), cut, nkeys - cut);
+    if (!ordered_first)
+        engine->key_sums_ordered(groups, ordered, present);
     engine->key_release(groups);
     engine->narrow(a->type, window, exact, wide, nkeys);
 
