@@ -1,5 +1,5 @@
 /* Prints a digest of every family of reproducible results, for comparing machines. It needs only
- * libc, so that it can be cross-compiled. Usage: digests [ISA] */
+ * libc, so that it can be cross-compiled. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -181,7 +181,7 @@ static void binary128(int round)
     absorb(results, sizeof results);
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
     static const struct {
         const char *name;
@@ -195,18 +195,15 @@ int main(int argc, char **argv)
                     {"sums-by-key", sums_by_key, 10},
                     {"binary128", binary128, 300}};
 
-    const char *allowed = shmemi_kernel_select(argc > 1 ? argv[1] : "auto");
-    if (allowed) {
-        fprintf(stderr, "digests: this machine allows %s\n", allowed);
-        return 77;
-    }
+    shmemi_kernel_select("auto");
     for (size_t f = 0; f < sizeof families / sizeof *families; f++) {
         seed_random(f);
         digest = UINT64_C(0xcbf29ce484222325);
         set_hostile_controls();
-        struct fp_state caller = fp_enter(TYPE_DOUBLE);
+        struct fp_state caller = fp_enter(TYPE_DOUBLE), caller_x87 = fp_enter(TYPE_LONG_DOUBLE);
         for (int round = 0; round < families[f].rounds_per_shape * SHAPE_COUNT; round++)
             families[f].run(round);
+        fp_leave(caller_x87);
         fp_leave(caller);
         set_default_controls();
         printf("%s %016" PRIx64 "\n", families[f].name, digest);
