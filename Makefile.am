@@ -41,6 +41,7 @@ include gpu/local.mk
 include man/local.mk
 include examples/local.mk
 include bench/local.mk
+include bench/kernels.mk
 include tests/local.mk
 include tests/headers/local.mk
 include tests/unit/local.mk
