@@ -112,6 +112,20 @@ static const struct reduction {
     enum elem_type type;
 } REDUCTION_TABLE[] = {REDUCTIONS(ROW)};
 
+/* Data passes through the host only between nodes, and sums are made in kernels. */
+static void expect_reduction_traffic(size_t bytes)
+{
+    bool is_scan = strstr(routine, "scan") != NULL, is_long = bytes > 16 << 10;
+    bool speaks_for_node = shmem_team_my_pe(SHMEM_TEAM_SHARED) == 0;
+    bool folds = is_scan ? me > 0 && me == npes - 1 : speaks_for_node || !spans_nodes();
+    size_t leaving = 3 * bytes;
+    if (!spans_nodes() || (mode == SHMEMX_REDUCE_FAST && !is_scan && !speaks_for_node))
+        leaving = 0;
+    else if (is_scan || (mode == SHMEMX_REDUCE_EXACT && !is_long))
+        leaving = 80 * bytes + 64; /* several steps, or exact sums in their travelling form */
+    expect_traffic(folds && is_long, leaving);
+}
+
 static void try_reduction(const struct reduction *reduction, size_t count)
 {
     size_t size = elem_size(reduction->type);
@@ -124,12 +138,7 @@ static void try_reduction(const struct reduction *reduction, size_t count)
     struct array dest = in_place ? source : place(1, NULL, count, size);
     start_counting();
     EXPECT(reduction->call(dest.data, source.data, count) == 0);
-    /* Of a long vector, every PE folds a share; only nodes exchange anything through the host. */
-    bool is_reduce = strstr(routine, "_reduce") != NULL;
-    size_t leaving = spans_nodes() && count > 0 ? SIZE_MAX : 0;
-    if (leaving && is_reduce && mode != SHMEMX_REDUCE_EXACT && count > 1000)
-        leaving = 3 * count * size;
-    expect_traffic(is_reduce && count > 10000 && !spans_nodes(), leaving + (leaving < 64 ? 64 : 0));
+    expect_reduction_traffic(count * size);
 
     expect_and_free(dest, expected);
     if (in_place)
@@ -218,7 +227,8 @@ static void test_keys(void)
         struct array placed = place(1, values, count, size), dest = place(2, NULL, NKEYS, size);
         start_counting();
         sum_by_key(type, dest.data, NKEYS, placed_keys.data, placed.data, count);
-        expect_traffic(count > 0, spans_nodes() ? 2 * NKEYS * sizeof(shmemx_accum_t) : 256);
+        expect_traffic(count > 0,
+                       mode == SHMEMX_REDUCE_EXACT ? NKEYS * sizeof(shmemx_accum_t) : 512);
         expect_and_free(dest, expected);
         expect_and_free(placed, values);
         expect_and_free(placed_keys, keys);

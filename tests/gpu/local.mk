@@ -22,6 +22,8 @@ tests_gpu_standin_reproshmem_cuda_la_LIBTOOLFLAGS = --tag=disable-static
 tests_gpu_standin_reproshmem_cuda_la_LDFLAGS = $(GPU_MODULE_LDFLAGS) $(NEVER_INSTALLED)
 tests_gpu_standin_reproshmem_cuda_la_LIBADD = $(STANDIN_LIBRARY)
 $(tests_gpu_standin_reproshmem_cuda_la_OBJECTS): build_id.h
+# Optimising its unrolled kernels would take longer than running the tests.
+$(tests_gpu_standin_reproshmem_cuda_la_OBJECTS): override CXXFLAGS += -Og
 
 GPU_ENGINE_TEST = tests/gpu/engine.c tests/gpu/engine_compare.c tests/gpu/engine.h \
 	tests/gpu/memory_kinds.c tests/gpu/memory_kinds.h
