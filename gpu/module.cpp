@@ -19,6 +19,7 @@ extern "C" __attribute__((visibility("default"))) const gpu_module shmemi_gpu_mo
     .export_memory = gpu::export_memory,
     .import_memory = gpu::import_memory,
     .close_memory = gpu::close_memory,
+    .scratch = gpu::scratch,
     .engine =
         {
             .copy = gpu::copy,

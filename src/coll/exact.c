@@ -3,6 +3,7 @@
 #include "arith/sizes.h"
 #include "coll/node.h"
 #include "coll/scratch.h"
+#include "memory/gpu.h"
 #include "team/link.h"
 
 /* Up to this, sending every limb of the format is quicker than agreeing on fewer. */
@@ -20,13 +21,16 @@ struct window shmemi_common_window(const struct call *call, enum elem_type type,
     return (struct window){(int32_t)-bounds[0], (int32_t)bounds[1]};
 }
 
-struct wide_piece shmemi_wide_piece(struct window window, size_t count)
+struct wide_piece shmemi_wide_piece(const struct call *call, struct window window, size_t count)
 {
-    char *words = shmemi_scratch(SCRATCH_PARTIALS);
+    bool is_on_device = call->device != NO_DEVICE && !spans_nodes(call->team);
+    char *words =
+        is_on_device ? loaded_gpu()->scratch(SCRATCH_BYTES) : shmemi_scratch(SCRATCH_PARTIALS);
     count = min_size(count, SCRATCH_BYTES / sizeof(int64_t) / wide_words(window));
     return (struct wide_piece){
         (int64_t *)words,
         count,
+        is_on_device ? *call : host_call(call->team),
         {words, words, count * wide_words(window), sizeof(int64_t), TYPE_INT64, OP_SUM, false}};
 }
 
@@ -35,18 +39,17 @@ enum extent_of_sum { OVER_ALL, UP_TO_ME, BEFORE_ME };
 static void sum_widened(const struct call *call, const struct reduction *reduction,
                         enum extent_of_sum extent)
 {
-    struct call on_host = host_call(call->team);
     struct window window = full_window(reduction->type);
     if (reduction->count > FULL_WINDOW_BYTES / sizeof(int64_t) / wide_words(window))
         window = shmemi_common_window(call, reduction->type, reduction->source, reduction->count);
     for (size_t done = 0; done < reduction->count;) {
-        struct wide_piece wide = shmemi_wide_piece(window, reduction->count - done);
+        struct wide_piece wide = shmemi_wide_piece(call, window, reduction->count - done);
         struct reduction part = part_of(reduction, done, wide.count);
         call->engine->widen(part.type, window, wide.words, part.source, part.count);
         if (extent == OVER_ALL)
-            shmemi_allreduce(&on_host, &wide.sum);
+            shmemi_allreduce(&wide.call, &wide.sum);
         else
-            shmemi_scan(&on_host, &wide.sum, extent == UP_TO_ME);
+            shmemi_scan(&wide.call, &wide.sum, extent == UP_TO_ME);
         call->engine->narrow(part.type, window, part.dest, wide.words, part.count);
         done += part.count;
     }

@@ -12,12 +12,14 @@ void shmemi_exact_scan(const struct call *call, const struct reduction *reductio
 struct window shmemi_common_window(const struct call *call, enum elem_type type, const void *values,
                                    size_t count);
 
-/* The integer sum, in place, of as many wide elements as the scratch holds, up to count. */
+/* Room for as many wide elements as the scratch holds, up to count, and their sum in place. They
+ * stay on a device unless they must leave the node. */
 struct wide_piece {
     int64_t *words;
     size_t count;
+    struct call call;
     struct reduction sum;
 };
-struct wide_piece shmemi_wide_piece(struct window window, size_t count);
+struct wide_piece shmemi_wide_piece(const struct call *call, struct window window, size_t count);
 
 #endif

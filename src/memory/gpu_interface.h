@@ -40,6 +40,7 @@ struct gpu_module {
     void (*export_memory)(void *memory, struct gpu_handle *handle);
     void *(*import_memory)(const struct gpu_handle *handle);
     void (*close_memory)(void *imported);
+    void *(*scratch)(size_t bytes); /* valid until leave, or the next scratch */
 
     struct engine engine;
 };
