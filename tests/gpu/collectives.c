@@ -83,7 +83,8 @@ static void expect_traffic(size_t least_launches, size_t most_bytes_to_host)
 }
 #else
 #define start_counting() ((void)0)
-#define expect_traffic(least_launches, most_bytes_to_host) ((void)(most_bytes_to_host))
+#define expect_traffic(least_launches, most_bytes_to_host) \
+    ((void)(least_launches), (void)(most_bytes_to_host))
 #endif
 
 static bool spans_nodes(void)
