@@ -89,16 +89,28 @@ needed() {
     return 1
 }
 
+# Shows tests that pass only by the name of their file. Debian's awk would hold the lines back.
+abridge() {
+    local line file last_file=''
+    while IFS= read -r line; do
+        case $line in
+        'PASS: tests/'*)
+            read -r _ file _ <<<"$line"
+            [[ $file == "$last_file" ]] || echo "  $file"
+            last_file=$file
+            ;;
+        '# '[A-Z]*:\ *[0-9] | =====* | 'Testsuite summary'*) ;;
+        [0-9]*' passed, '*' skipped') echo "  ($line)" ;;
+        *) printf '%s\n' "$line" ;;
+        esac
+    done
+}
+
 # counted COMMAND...: run `make check` or one of these scripts, and add the totals that it prints.
-# Tests that pass are shown only by the name of their file.
 counted() {
     local log status=0 pass fail skip
     log=$(mktemp)
-    "$@" 2>&1 | tee "$log" | awk '
-        /^PASS: tests\// { if (!shown[$2]++) { print "  " $2; fflush() }; next }
-        /^(# [A-Z]+: +[0-9]+|=+|Testsuite summary.*)$/ { next }
-        /^[0-9]+ passed, [0-9]+ failed/ { printf "  (%s)\n", $0; next }
-        { print; fflush() }' || status=$?
+    "$@" 2>&1 | tee "$log" | abridge || status=$?
     read -r pass fail skip < <(awk '
         /^Testsuite summary/ { pass = fail = skip = 0 }
         /^# (PASS|XFAIL): +[0-9]+$/ { pass += $3 }
