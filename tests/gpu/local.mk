@@ -103,9 +103,9 @@ bench-gpu: all
 	@$(AM_TESTS_ENVIRONMENT) $(srcdir)/tests/gpu/on-hardware bench
 
 gpu-bundle: all
-	@$(MAKE) $(AM_MAKEFLAGS) $(GPU_TESTS) $(GPU_BENCH) bench/reduce
+	@$(MAKE) $(AM_MAKEFLAGS) $(GPU_BUNDLE_CONTENTS)
 	@rm -rf $(GPU_BUNDLE)
-	@$(srcdir)/scripts/gpu-bundle $(GPU_BUNDLE) $(GPU_TESTS) $(GPU_BENCH) bench/reduce
+	@$(srcdir)/scripts/gpu-bundle $(GPU_BUNDLE) $(GPU_BUNDLE_CONTENTS)
 else
 HAVE_CUDA = no
 
@@ -115,6 +115,7 @@ endif
 AM_TESTS_ENVIRONMENT += export HAVE_CUDA=$(HAVE_CUDA);
 
 GPU_BUNDLE = reproshmem-gpu-bundle
+GPU_BUNDLE_CONTENTS = $(GPU_TESTS) $(GPU_BENCH) bench/reduce bench/kernels
 .PHONY: clean-gpu-bundle
 clean-local: clean-gpu-bundle
 clean-gpu-bundle:
