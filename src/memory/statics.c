@@ -180,13 +180,14 @@ static void after_fork_in_parent(void)
             munmap(snapshots[i], segments[i].extent.size);
 }
 
+/* The raw call, because UCX 1.13 patches mremap with a version that drops the last argument. */
 static void after_fork_in_child(void)
 {
     for (int i = 0; i < segment_count; i++) {
         const struct extent *extent = &segments[i].extent;
         if (segments[i].fd >= 0 &&
-            (!snapshots[i] || mremap(snapshots[i], extent->size, extent->size,
-                                     MREMAP_MAYMOVE | MREMAP_FIXED, extent->base) == MAP_FAILED)) {
+            (!snapshots[i] || syscall(SYS_mremap, snapshots[i], extent->size, extent->size,
+                                      MREMAP_MAYMOVE | MREMAP_FIXED, extent->base) == -1)) {
             shmemi_inform("fork: cannot copy the static data for the child: raise ulimit -v");
             _exit(1);
         }
