@@ -65,17 +65,15 @@ static bool uses_network(void)
 static void reduce_in_every_way(double *symmetric, double *private, size_t max_count)
 {
     static long sync_array[SHMEM_REDUCE_SYNC_SIZE];
-    static const int32_t keys[] = {3, 0, 3};
     FOR_EACH_MODE (mode) {
         shmemx_team_set_reduce_mode(SHMEM_TEAM_WORLD, mode);
         for (size_t count = max_count; count > 0; count /= 32) {
-            double sums[4];
+            double dot;
             shmem_double_sum_reduce(SHMEM_TEAM_WORLD, symmetric, symmetric, count);
             shmem_double_sum_reduce(SHMEM_TEAM_WORLD, private, private, count);
             shmem_double_sum_inscan(SHMEM_TEAM_WORLD, private, symmetric, count);
             shmem_double_max_to_all(symmetric, private, (int)count, 0, 0, n_pes, NULL, sync_array);
-            shmemx_double_global_dot(SHMEM_TEAM_WORLD, sums, private, symmetric, count);
-            shmemx_double_sum_by_key(SHMEM_TEAM_WORLD, sums, 4, keys, private, count < 3 ? 1 : 3);
+            shmemx_double_global_dot(SHMEM_TEAM_WORLD, &dot, private, symmetric, count);
         }
     }
 }

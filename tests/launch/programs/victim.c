@@ -1,21 +1,35 @@
-/* Reduces for ever. Each PE writes its process ID to DIRECTORY/N.pid once all are running, and
- * before that to DIRECTORY/PID.started. The last PE may then leave by itself.
- * Usage: victim DIRECTORY [crash | exit_0 | exit_5 | _exit_0] */
+/* Reduces for ever, unless told how a PE shall leave. Each PE makes DIRECTORY/PID.started at once,
+ * and DIRECTORY/PID.running when the job is up.
+ * Usage: victim DIRECTORY [crash | exit_0 | exit_5 | _exit_0 | death_in_init] */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "support/testing.h"
 
-static void write_pid(const char *directory, int number, const char *suffix)
+static bool dies_in_init;
+
+/* The library calls this while a node's PEs hand each other their memory. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int accept4(int listener, __SOCKADDR_ARG address, socklen_t *length, int flags)
+{
+    const char *rank = getenv("PMIX_RANK");
+    if (dies_in_init && rank && strcmp(rank, "0") == 0)
+        raise(SIGKILL);
+    return (int)syscall(SYS_accept4, listener, address, length, flags);
+}
+
+static void announce(const char *directory, const char *suffix)
 {
     char path[4096];
-    snprintf(path, sizeof path, "%s/%d.%s", directory, number, suffix);
+    snprintf(path, sizeof path, "%s/%d.%s", directory, (int)getpid(), suffix);
     FILE *file = fopen(path, "w");
-    EXPECT(file && fprintf(file, "%d\n", (int)getpid()) > 0 && fclose(file) == 0);
+    EXPECT(file && fclose(file) == 0);
 }
 
 static void leave(const char *how)
@@ -34,10 +48,11 @@ int main(int argc, char **argv)
 {
     static double data[50000];
     EXPECT(argc >= 2);
-    write_pid(argv[1], (int)getpid(), "started");
+    dies_in_init = argc > 2 && strcmp(argv[2], "death_in_init") == 0;
+    announce(argv[1], "started");
     shmem_init();
     shmem_barrier_all();
-    write_pid(argv[1], shmem_my_pe(), "pid");
+    announce(argv[1], "running");
     for (long round = 0;; round++) {
         shmem_double_sum_reduce(SHMEM_TEAM_WORLD, data, data, round % 2 ? 1 : LENGTH(data));
         if (round == 10 && argc > 2 && shmem_my_pe() == shmem_n_pes() - 1)
