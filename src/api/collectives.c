@@ -17,7 +17,7 @@ int shmemi_api_sync(routine_t routine, const struct members *members)
 void shmemi_api_barrier(routine_t routine, const struct members *members)
 {
     enter(routine);
-    if (shmemi_net || members->has_active_set)
+    if (shmemi_net)
         rma_quiet();
     shmemi_api_sync(routine, members);
 }

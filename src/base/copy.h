@@ -30,6 +30,16 @@ static inline void copy_strided(void *dest, ptrdiff_t dest_stride, const void *s
         copy_bytes((char *)dest + i * dest_stride, (const char *)source + i * source_stride, size);
 }
 
+static inline void prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+    /* The built-in would need a target flag, but every x86-64 at least ignores this. */
+    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* ThreadSanitizer does not model fences, and gcc refuses them under it. */
 #ifdef __SANITIZE_THREAD__
 #define FENCE(order) (void)atomic_fetch_add_explicit(&(atomic_int){0}, 0, order)

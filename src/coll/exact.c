@@ -7,7 +7,7 @@
 #include "team/link.h"
 
 /* Up to this, sending every limb of the format is quicker than agreeing on fewer. */
-#define FULL_WINDOW_BYTES MAILBOX_BYTES
+#define FULL_WINDOW_BYTES (2 * KIB)
 /* Trading raw slices takes a connection to every member, and slices worth a message. */
 enum { MOST_TRADERS = 64 };
 #define LEAST_TRADED_BYTES KIB
@@ -125,7 +125,8 @@ void shmemi_exact_allreduce(const struct call *call, const struct reduction *red
     size_t bytes = reduction->count * reduction->size, members = (size_t)team->members.size;
     if (bytes == 0)
         shmemi_barrier(team);
-    else if (!spans_nodes(team) && (members <= RADIX || bytes > MAILBOX_BYTES))
+    else if (!spans_nodes(team) &&
+             (members <= RADIX || !shmemi_fits_one_round(team->by_node.channel, bytes)))
         shmemi_node_reduce(call, team->by_node.channel, reduction, false);
     else if (members <= MOST_TRADERS && bytes >= max_size(members, RADIX) * LEAST_TRADED_BYTES)
         sum_traded(call, reduction);

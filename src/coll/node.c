@@ -1,82 +1,115 @@
 #include "coll/node.h"
 
+#include <string.h>
+
 #include "coll/share.h"
 
-/* Up to this, reading every member's whole vector is quicker than a second round. */
-#define WHOLE_VECTOR_BYTES (16 * KIB)
 /* A slice is worth a reader's visit, and stays in its owner's cache until the others fetch it. */
 #define LEAST_SLICE_BYTES (2 * KIB)
 #define LONGEST_SLICE_BYTES (256 * KIB)
 
-/* own is this member's data, which is closer at hand than any copy of it. */
+/* This member's own source is closer at hand than any copy of it. */
 static void fold_shared(const struct sharing *sharing, const struct reduction *reduction,
-                        const char *own, size_t first, size_t count, void *dest)
+                        size_t first, size_t count, void *dest)
 {
     struct channel *channel = sharing->channel;
     for (int member = 0; member < channel->size; member++)
-        channel->sources[member] = (member == channel->me ? own : shmemi_shared(sharing, member)) +
-                                   first * reduction->size;
+        channel->sources[member] =
+            (member == channel->me ? reduction->source : shmemi_shared(sharing, member)) +
+            first * reduction->size;
     sharing->call->engine->fold(reduction->type, reduction->op, dest, channel->sources,
                                 (size_t)channel->size, count);
 }
 
-/* Every member folds everything. For two members that moves no more than slices would. */
-static void reduce_whole(struct sharing *sharing, const struct reduction *reduction, bool needs_it)
+/* The first elements of a vector, in one slice for each member. The last slices may be empty. */
+struct cut {
+    size_t count, slice;
+};
+
+static struct cut cut_for(const struct sharing *sharing, const struct reduction *rest,
+                          size_t readable_bytes)
 {
-    for (size_t done = 0, count; done < reduction->count; done += count) {
-        struct reduction rest = part_of(reduction, done, SIZE_MAX);
-        size_t readable =
-            shmemi_share(sharing, rest.source, rest.count * rest.size, rest.source != rest.dest);
-        count = readable == SIZE_MAX ? rest.count : min_size(rest.count, readable / rest.size);
-        if (needs_it)
-            fold_shared(sharing, reduction, rest.source, 0, count, rest.dest);
-    }
+    const size_t size = rest->size, members = (size_t)sharing->channel->size;
+    size_t longest =
+        (sharing->route == ROUTE_DEVICE ? DEVICE_STAGE_BYTES : LONGEST_SLICE_BYTES) / size;
+    size_t count = min_size(rest->count, min_size(readable_bytes / size, longest * members));
+    size_t slice = max_size((count + members - 1) / members, LEAST_SLICE_BYTES / size);
+    return (struct cut){count, min_size(round_up(slice, max_size(CACHE_LINE / size, 1)), longest)};
+}
+
+static size_t slice_begin(struct cut cut, int member)
+{
+    return min_size((size_t)member * cut.slice, cut.count);
+}
+
+/* Returns what to share. A host member that must stage its source leaves out its own slice. */
+static const char *offer_source(const struct sharing *sharing, const struct reduction *rest)
+{
+    if (sharing->call->device != NO_DEVICE ||
+        shmemi_can_lend(sharing, rest->source, rest->count * rest->size))
+        return rest->source;
+    struct cut cut = cut_for(sharing, rest, HOST_STAGE_BYTES);
+    size_t begin = slice_begin(cut, sharing->channel->me) * rest->size;
+    size_t end = slice_begin(cut, sharing->channel->me + 1) * rest->size;
+    char *stage = shmemi_stage(sharing);
+    memcpy(stage, rest->source, begin);
+    memcpy(stage + end, rest->source + end, cut.count * rest->size - end);
+    return stage;
 }
 
 /* Each member folds one slice, and then fetches the others'. Nobody else reads the slice that a
  * member folds, so this works in place. Returns how many elements it has done. */
 static size_t reduce_slices(struct sharing *sharing, const struct reduction *rest, bool needs_all)
 {
-    const struct channel *channel = sharing->channel;
-    const size_t size = rest->size, members = (size_t)channel->size;
-    size_t readable = shmemi_share(sharing, rest->source, rest->count * size, true);
-    size_t longest = sharing->route == ROUTE_DEVICE ? DEVICE_STAGE_BYTES : LONGEST_SLICE_BYTES;
-    size_t count = min_size(rest->count, min_size(readable / size, longest / size * members));
-    size_t slice = max_size((count + members - 1) / members, LEAST_SLICE_BYTES / size);
-    slice = min_size(round_up(slice, max_size(CACHE_LINE / size, 1)), longest / size);
+    const int me = sharing->channel->me, members = sharing->channel->size;
+    const size_t size = rest->size;
+    size_t readable = shmemi_share(sharing, offer_source(sharing, rest), rest->count * size, true);
+    struct cut cut = cut_for(sharing, rest, readable);
 
-    size_t first = min_size((size_t)channel->me * slice, count);
-    size_t bytes = min_size(slice, count - first) * size;
+    size_t first = slice_begin(cut, me), bytes = (slice_begin(cut, me + 1) - first) * size;
     char *home = rest->dest + first * size, *result = home;
     if (bytes) {
         if (!shmemi_can_lend(sharing, home, bytes))
             result = shmemi_stage(sharing);
-        fold_shared(sharing, rest, rest->source, first, bytes / size, result);
+        fold_shared(sharing, rest, first, bytes / size, result);
     }
     shmemi_share(sharing, result, bytes, true);
-    if (!needs_all)
-        return count;
-    if (result != home)
-        sharing->call->engine->copy(home, result, bytes);
     /* Starting at different owners spreads the reads. */
-    for (size_t turn = 1; turn < members; turn++) {
-        size_t owner = ((size_t)channel->me + turn) % members, start = owner * slice;
-        if (start < count)
-            sharing->call->engine->copy(rest->dest + start * size,
-                                        shmemi_shared(sharing, (int)owner),
-                                        min_size(slice, count - start) * size);
+    for (int turn = result == home; turn < members && needs_all; turn++) {
+        int owner = (me + turn) % members;
+        size_t begin = slice_begin(cut, owner), end = slice_begin(cut, owner + 1);
+        if (begin < end)
+            sharing->call->engine->copy(rest->dest + begin * size,
+                                        turn ? shmemi_shared(sharing, owner) : result,
+                                        (end - begin) * size);
     }
-    return count;
+    return cut.count;
 }
 
-OUT_OF_LINE static void reduce_by_sharing(struct sharing sharing, const struct reduction *reduction,
-                                          bool first_only)
+/* Up to this, reading the whole of other members' vectors is quicker than a second round. */
+#define WHOLE_VECTOR_BYTES (32 * KIB)
+
+static bool is_short(const struct channel *channel, size_t bytes)
 {
-    const struct channel *channel = sharing.channel;
+    return bytes * (size_t)(min_int(channel->size, RADIX) - 1) <= WHOLE_VECTOR_BYTES;
+}
+
+bool shmemi_fits_one_round(const struct channel *channel, size_t bytes)
+{
+    return bytes <= MAILBOX_BYTES && is_short(channel, bytes);
+}
+
+OUT_OF_LINE static void reduce_by_sharing(const struct call *call, struct channel *channel,
+                                          const struct reduction *reduction, bool first_only,
+                                          enum route route)
+{
+    struct sharing sharing = {channel, call, route, 0};
     bool needs_all = !first_only || channel->me == 0;
-    size_t foreign_bytes = reduction->count * reduction->size * (size_t)(channel->size - 1);
-    if (channel->size == 2 || (channel->size <= RADIX && foreign_bytes <= WHOLE_VECTOR_BYTES)) {
-        reduce_whole(&sharing, reduction, needs_all);
+    size_t bytes = reduction->count * reduction->size;
+    if (channel->size <= RADIX && is_short(channel, bytes)) {
+        shmemi_share(&sharing, reduction->source, bytes, reduction->source != reduction->dest);
+        if (needs_all && bytes)
+            fold_shared(&sharing, reduction, 0, reduction->count, reduction->dest);
     } else {
         for (size_t done = 0; done < reduction->count;) {
             struct reduction rest = part_of(reduction, done, SIZE_MAX);
@@ -91,18 +124,18 @@ void shmemi_node_reduce(const struct call *call, struct channel *channel,
 {
     enum route route = ROUTE_UNKNOWN;
     size_t bytes = reduction->count * reduction->size;
-    if (bytes <= MAILBOX_BYTES) {
+    if (shmemi_fits_one_round(channel, bytes)) {
         struct small_fold fold = {reduction->dest, reduction->type, reduction->op,
                                   reduction->count};
         unsigned notices =
             LIKELY(call->device == NO_DEVICE)
-                ? shmemi_channel_fold(channel, HAS_HOST, reduction->source, bytes, &fold)
+                ? shmemi_channel_fold(channel, reduction->source, bytes, &fold)
                 : shmemi_channel_round(channel, shmemi_memory_notices(call), NULL, 0);
         if (LIKELY(!(notices & HAS_DEVICE)))
             return;
         route = route_for(notices);
     }
-    reduce_by_sharing((struct sharing){channel, call, route, 0}, reduction, first_only);
+    reduce_by_sharing(call, channel, reduction, first_only, route);
 }
 
 /* As in a round's butterfly, each level puts whole groups in front of the prefix so far. Returns

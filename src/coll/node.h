@@ -5,8 +5,10 @@
 
 #include "coll/coll.h"
 
-/* With first_only, the other members' dest may be left in any state. An exact sum that fits a
- * mailbox needs at most RADIX members, since each level of a round would round it again. */
+bool shmemi_fits_one_round(const struct channel *channel, size_t bytes);
+
+/* With first_only, the other members' dest may be left in any state. An exact sum that fits one
+ * round needs at most RADIX members, since each level of the round would round it again. */
 void shmemi_node_reduce(const struct call *call, struct channel *channel,
                         const struct reduction *reduction, bool first_only);
 

@@ -11,7 +11,10 @@
 #include "memory/gpu_interface.h"
 #include "team/signature.h"
 
-enum { RADIX_BITS = 3, RADIX = 1 << RADIX_BITS, MAILBOX_BYTES = 2032, NOTICE_BITS = 8 };
+enum { RADIX_BITS = 3, RADIX = 1 << RADIX_BITS, NOTICE_BITS = 8 };
+
+/* 8 KiB, and what fills the last pair of cache lines. */
+enum { MAILBOX_BYTES = 8192 + 112 };
 
 /* What members tell each other in a round. The round returns the union. */
 enum notice {
@@ -74,9 +77,10 @@ bool shmemi_channel_reclaim(void);
 
 unsigned shmemi_channel_round(struct channel *channel, unsigned notices, const void *payload,
                               size_t bytes);
-/* A round that also folds the payloads by the tree, unless a member has HAS_DEVICE. */
-unsigned shmemi_channel_fold(struct channel *channel, unsigned notices, const void *payload,
-                             size_t bytes, const struct small_fold *fold);
+/* A round with HAS_HOST that also folds the payloads by the tree, unless a member has HAS_DEVICE.
+ */
+unsigned shmemi_channel_fold(struct channel *channel, const void *payload, size_t bytes,
+                             const struct small_fold *fold);
 
 /* What a member posted in the last round. */
 static inline const struct mailbox *last_post(const struct channel *channel, int member)

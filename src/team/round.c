@@ -70,51 +70,98 @@ static inline void await(const struct channel *channel, const struct mailbox *ma
         shmemi_fail_mismatch(channel->team_name, *channel->signature, pe, theirs);
 }
 
+/* Takes the next mailbox back from its readers' caches while the program is busy elsewhere, on the
+ * guess that the next post will be like this one. */
+static inline void reclaim_next_mailbox(const struct channel *channel, size_t bytes)
+{
+    const char *next =
+        (const char *)&channel->members[channel->me].station->mailboxes[0][~channel->round & 1];
+    for (size_t at = 0; at < offsetof(struct mailbox, payload) + bytes; at += CACHE_LINE)
+        prefetch_to_write(next + at);
+}
+
+/* Posts a value at one level, and finds those of the level's groups. Returns their notices. */
+__attribute__((always_inline)) static inline unsigned exchange(const struct channel *channel,
+                                                               struct level level, unsigned notices,
+                                                               const void *value, size_t bytes,
+                                                               const void **values)
+{
+    const int me = channel->me, depth = level.shift / RADIX_BITS;
+    const uint32_t parity = channel->round & 1;
+    post(channel, &channel->members[me].station->mailboxes[depth][parity], notices, value, bytes);
+    for (int group = 0; group < level.groups; group++) {
+        values[group] = value;
+        if (group == level.my_group)
+            continue;
+        const struct member *member =
+            &channel->members[depth ? spokesman(&level, me, channel->size, group)
+                                    : level.first + group];
+        const struct mailbox *mailbox = &member->station->mailboxes[depth][parity];
+        await(channel, mailbox, member->pe);
+        for (size_t at = CACHE_LINE; at < offsetof(struct mailbox, payload) + bytes;
+             at += CACHE_LINE)
+            __builtin_prefetch((const char *)mailbox + at);
+        notices |= notices_of(mailbox);
+        values[group] = mailbox->payload;
+    }
+    return notices;
+}
+
+static inline bool can_fold(const struct small_fold *fold, unsigned notices)
+{
+    return fold && LIKELY(fold->count && !(notices & HAS_DEVICE));
+}
+
 /* Groups are aligned powers of two, so folding level by level evaluates the tree. */
-__attribute__((always_inline)) static inline unsigned butterfly(struct channel *channel,
-                                                                unsigned notices, const void *value,
-                                                                size_t bytes,
-                                                                const struct small_fold *fold)
+OUT_OF_LINE static unsigned climb_levels(const struct channel *channel, unsigned notices,
+                                         const void *value, size_t bytes,
+                                         const struct small_fold *fold)
 {
     _Alignas(CACHE_LINE) char partial[MAILBOX_BYTES];
-    const int me = channel->me, size = channel->size;
-    const uint32_t parity = ++channel->round & 1;
-    for (int depth = 0; size > 1 << depth * RADIX_BITS; depth++) {
-        struct level level = level_of(me, size, depth * RADIX_BITS);
+    for (int shift = 0; channel->size > 1 << shift; shift += RADIX_BITS) {
+        struct level level = level_of(channel->me, channel->size, shift);
         const void *values[RADIX];
-        post(channel, &channel->members[me].station->mailboxes[depth][parity], notices, value,
-             bytes);
-        for (int group = 0; group < level.groups; group++) {
-            values[group] = value;
-            if (group == level.my_group)
-                continue;
-            const struct member *member = &channel->members[spokesman(&level, me, size, group)];
-            const struct mailbox *mailbox = &member->station->mailboxes[depth][parity];
-            await(channel, mailbox, member->pe);
-            notices |= notices_of(mailbox);
-            values[group] = mailbox->payload;
-        }
-        if (!fold || UNLIKELY(!fold->count || notices & HAS_DEVICE)) {
+        notices = exchange(channel, level, notices, value, bytes, values);
+        if (!can_fold(fold, notices)) {
             bytes = 0;
             continue;
         }
         /* Until the last level, a device may yet turn up, and dest may be the source. */
-        void *dest = size <= RADIX << level.shift ? fold->dest : partial;
+        void *dest = channel->size <= RADIX << shift ? fold->dest : partial;
         shmemi_host_engine.fold(fold->type, fold->op, dest, values, (size_t)level.groups,
                                 fold->count);
         value = dest;
     }
+    reclaim_next_mailbox(channel, bytes);
+    return notices;
+}
+
+__attribute__((always_inline)) static inline unsigned run_round(struct channel *channel,
+                                                                unsigned notices, const void *value,
+                                                                size_t bytes,
+                                                                const struct small_fold *fold)
+{
+    channel->round++;
+    if (channel->size > RADIX)
+        return climb_levels(channel, notices, value, bytes, fold);
+    const void *values[RADIX];
+    struct level only_level = {0, 0, channel->size, channel->me};
+    notices = exchange(channel, only_level, notices, value, bytes, values);
+    reclaim_next_mailbox(channel, bytes);
+    if (can_fold(fold, notices))
+        shmemi_host_engine.fold(fold->type, fold->op, fold->dest, values, (size_t)only_level.groups,
+                                fold->count);
     return notices;
 }
 
 unsigned shmemi_channel_round(struct channel *channel, unsigned notices, const void *payload,
                               size_t bytes)
 {
-    return butterfly(channel, notices, payload, bytes, NULL);
+    return run_round(channel, notices, payload, bytes, NULL);
 }
 
-unsigned shmemi_channel_fold(struct channel *channel, unsigned notices, const void *payload,
-                             size_t bytes, const struct small_fold *fold)
+unsigned shmemi_channel_fold(struct channel *channel, const void *payload, size_t bytes,
+                             const struct small_fold *fold)
 {
-    return butterfly(channel, notices, payload, bytes, fold);
+    return run_round(channel, HAS_HOST, payload, bytes, fold);
 }
