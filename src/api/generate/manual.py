@@ -28,6 +28,10 @@ def template(name: str, section: int) -> str:
     return (ROOT / f"man/man{section}/{name}.{section}.in").read_text()
 
 
+def fill(text: str) -> str:
+    return textwrap.fill(text, break_on_hyphens=False)
+
+
 def declaration(signature: Signature) -> list[str]:
     unbreakable = re.sub(r"(?<!,) ", "~", f"{signature};")
     lines = textwrap.wrap(unbreakable, WIDTH, subsequent_indent=" " * 8, break_long_words=False)
@@ -83,13 +87,13 @@ def variables() -> str:
         sentences += [f"Default: {default}.", "Local." if scope == "LOCAL" else "Job-wide."]
         if has_old_name == "true":
             sentences.append(f"Also read as SMA_{name}.")
-        lines += [".TP", f".B SHMEM_{name}", *textwrap.wrap(" ".join(sentences))]
+        lines += [".TP", f".B SHMEM_{name}", *map(fill, sentences)]
     return "\n".join(lines)
 
 
 def page(name: str, section: int) -> list[str]:
     if section == 7:
-        pages = (f".TP\n.BR {page} (3)\n{textwrap.fill(summary(page))}" for page in EVERYTHING)
+        pages = (f".TP\n.BR {page} (3)\n{fill(summary(page))}" for page in EVERYTHING)
         parts = {"PAGES": "\n".join(pages), "VARIABLES": variables()}
     else:
         names = (r.generic_name for r in EVERYTHING[name] if r.has_generic or not r.types)
