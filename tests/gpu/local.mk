@@ -13,6 +13,7 @@ tests_gpu_standin_libcuda_la_SOURCES = tests/gpu/standin/memory.cpp tests/gpu/st
 tests_gpu_standin_libcuda_la_CXXFLAGS = $(GPU_CXXFLAGS) -fno-semantic-interposition
 tests_gpu_standin_libcuda_la_LIBTOOLFLAGS = --tag=disable-static
 tests_gpu_standin_libcuda_la_LDFLAGS = $(NEVER_INSTALLED) -version-info 1:0:0
+tests_gpu_standin_libcuda_la_LIBADD = -ldl
 
 tests_gpu_standin_reproshmem_cuda_la_SOURCES = tests/gpu/standin/whole_module.cpp
 tests_gpu_standin_reproshmem_cuda_la_CPPFLAGS = $(STANDIN_CPPFLAGS) -I$(srcdir)/gpu

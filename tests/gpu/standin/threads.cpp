@@ -1,9 +1,6 @@
 /* The stand-in's threads: the fibers of one block, resumed in a random order. */
-
-/* ucontext starts a fiber, and _longjmp switches, because it makes no system call. The fortified
- * one refuses to change stacks. */
-#undef _FORTIFY_SOURCE
-
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <setjmp.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -13,12 +10,6 @@
 #include <vector>
 
 #include "state.h"
-
-/* Present when the program runs under AddressSanitizer. */
-extern "C" {
-void __sanitizer_start_switch_fiber(void **, const void *, size_t) __attribute__((weak));
-void __sanitizer_finish_switch_fiber(void *, const void **, size_t *) __attribute__((weak));
-}
 
 dim3 threadIdx, blockIdx, blockDim, gridDim;
 
@@ -32,8 +23,7 @@ constexpr size_t STACK_BYTES = (128 << 10) + 320; /* no power of two, to spread 
 
 struct Fiber {
     jmp_buf resume;
-    const void *stack;
-    size_t stack_bytes;
+    bool has_started;
     unsigned exchanges;
 };
 
@@ -44,23 +34,16 @@ struct Warp {
 };
 
 Fiber fibers[MAX_THREADS], host;
-Fiber *running, *previous;
+Fiber *running;
 Warp warps[MAX_THREADS / WARP];
 unsigned ready[MAX_THREADS], nready, at_barrier, finished;
 bool warps_interleave; /* or else each runs as far as it can before the next starts */
 const std::function<void()> *thread_body;
 
-void arrive(void *sanitizer_state)
-{
-    if (__sanitizer_finish_switch_fiber)
-        __sanitizer_finish_switch_fiber(sanitizer_state, &previous->stack, &previous->stack_bytes);
-}
-
 void give_way();
 
 void fiber_main()
 {
-    arrive(nullptr);
     for (;;) {
         (*thread_body)();
         finished++;
@@ -68,7 +51,7 @@ void fiber_main()
     }
 }
 
-void start(Fiber &fiber, void **sanitizer_state)
+void start(Fiber &fiber)
 {
     static char *stacks =
         static_cast<char *>(mmap(nullptr, MAX_THREADS * STACK_BYTES, PROT_READ | PROT_WRITE,
@@ -76,29 +59,25 @@ void start(Fiber &fiber, void **sanitizer_state)
     static ucontext_t context;
     if (stacks == MAP_FAILED || getcontext(&context) != 0)
         die("cannot create a fiber");
-    fiber.stack = context.uc_stack.ss_sp = stacks + (&fiber - fibers) * STACK_BYTES;
-    fiber.stack_bytes = context.uc_stack.ss_size = STACK_BYTES;
+    context.uc_stack.ss_sp = stacks + (&fiber - fibers) * STACK_BYTES;
+    context.uc_stack.ss_size = STACK_BYTES;
     makecontext(&context, fiber_main, 0);
-    if (__sanitizer_start_switch_fiber)
-        __sanitizer_start_switch_fiber(sanitizer_state, fiber.stack, fiber.stack_bytes);
+    fiber.has_started = true;
     setcontext(&context);
 }
 
+/* Unlike swapcontext, _longjmp makes no system call. It must be the C library's own: the fortified
+ * one refuses to change stacks, and AddressSanitizer's is slow. */
 void switch_to(Fiber &next)
 {
-    if (&next == running)
+    static const auto jump =
+        reinterpret_cast<void (*)(jmp_buf, int)>(dlsym(dlopen(LIBC_SO, RTLD_LAZY), "_longjmp"));
+    if (_setjmp(running->resume) != 0)
         return;
-    void *sanitizer_state = nullptr;
-    previous = running;
     running = &next;
-    if (_setjmp(previous->resume) == 0) {
-        if (running != &host && !running->stack)
-            start(*running, &sanitizer_state);
-        if (__sanitizer_start_switch_fiber)
-            __sanitizer_start_switch_fiber(&sanitizer_state, running->stack, running->stack_bytes);
-        _longjmp(running->resume, 1);
-    }
-    arrive(sanitizer_state);
+    if (running != &host && !running->has_started)
+        start(*running);
+    jump(running->resume, 1);
 }
 
 /* Resumes any thread that can go on, or the host when none can. */
