@@ -41,7 +41,8 @@ libcore_la_LIBADD = libkernel.la libtrace.la $(PMIX_LIBS) -ldl -lrt
 
 lib_LTLIBRARIES = libreproshmem.la
 libreproshmem_la_SOURCES =
-libreproshmem_la_LIBADD = libwrappers.la libcore.la
+# PMIx again, since libtool drops a run path that comes through a convenience library.
+libreproshmem_la_LIBADD = libwrappers.la libcore.la $(PMIX_LIBS)
 # Threads and exit handlers outlive a dlclose, so the library must too.
 libreproshmem_la_LDFLAGS = -version-info 1:0:0 -pthread -Wl,-z,nodelete
 
