@@ -50,7 +50,7 @@ ARITH_INLINE void tree_part_push(enum elem_type type, struct tree_part *part, in
     uint64_t size = UINT64_C(1) << level;
     uint64_t position = part->start + part->count;
     part->count += size;
-    for (; (position & size) && position - size >= part->start; size *= 2) {
+    for (; part->nsubtrees > 0 && (position & size) && position - size >= part->start; size *= 2) {
         sum = tree_add(type, part->subtrees[--part->nsubtrees], sum);
         position -= size;
     }
@@ -63,8 +63,8 @@ ARITH_INLINE void tree_part_merge(enum elem_type type, struct tree_part *part,
 {
     if (part->count == 0)
         tree_part_init(part, right->start);
-    uint64_t done = 0;
-    for (uint64_t i = 0; i < right->nsubtrees; i++) {
+    uint64_t done = 0, nsubtrees = right->nsubtrees;
+    for (uint64_t i = 0; i < nsubtrees; i++) {
         int level = tree_level_at(right->start + done, right->count - done);
         tree_part_push(type, part, level, right->subtrees[i]);
         done += UINT64_C(1) << level;

@@ -6,6 +6,7 @@
 
 enum {
     CHAINS = 8, /* enough independent sums to hide the latency of an addition */
+    RUN_BYTES = 512,
     STREAM_BYTES = 64 << 10,
     BEYOND_CACHE = 512 << 10,
 };
@@ -20,12 +21,12 @@ TEMPLATE vec term_at(enum elem_type type, const void *x, const void *y, size_t o
     return type == TYPE_FLOAT ? multiply_f32(value, other) : multiply_f64(value, other);
 }
 
-TEMPLATE void advance(enum elem_type type, step_fn *step, vec chains[CHAINS], const void *x,
-                      const void *y, size_t offset)
+/* From memory, a core reads two streams faster than one. So within each pair of streams, runs are
+ * taken from the first and the second in turn. */
+static inline size_t interleaved(size_t offset)
 {
-    UNROLL
-    for (size_t c = 0; c < CHAINS; c++)
-        chains[c] = step(chains[c], term_at(type, x, y, offset + c * VECTOR_BYTES, VECTOR_BYTES));
+    size_t within = offset % (2 * STREAM_BYTES), run = within / RUN_BYTES;
+    return offset - within + run % 2 * STREAM_BYTES + run / 2 * RUN_BYTES + within % RUN_BYTES;
 }
 
 TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *result,
@@ -39,18 +40,15 @@ TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *
         UNROLL
         for (size_t c = 0; c < CHAINS; c++)
             chains[c] = total;
-        /* From memory, a core reads two streams faster than one. A dot product has two already. */
-        for (; !y && bytes >= BEYOND_CACHE && at + 2 * STREAM_BYTES <= bytes;
-             at += 2 * STREAM_BYTES) {
-            for (size_t i = at; i < at + STREAM_BYTES; i += 2 * sizeof chains) {
-                advance(type, step, chains, x, y, i);
-                advance(type, step, chains, x, y, i + sizeof chains);
-                advance(type, step, chains, x, y, i + STREAM_BYTES);
-                advance(type, step, chains, x, y, i + STREAM_BYTES + sizeof chains);
-            }
+        /* A dot product has two streams already. */
+        size_t paired = y || bytes < BEYOND_CACHE ? 0 : bytes - bytes % (2 * STREAM_BYTES);
+        for (; at + sizeof chains <= bytes; at += sizeof chains) {
+            size_t from = __builtin_expect(at < paired, 0) ? interleaved(at) : at;
+            UNROLL
+            for (size_t c = 0; c < CHAINS; c++)
+                chains[c] =
+                    step(chains[c], term_at(type, x, y, from + c * VECTOR_BYTES, VECTOR_BYTES));
         }
-        for (; at + sizeof chains <= bytes; at += sizeof chains)
-            advance(type, step, chains, x, y, at);
         UNROLL
         for (size_t c = 0; c < CHAINS / 2; c++)
             total = step(total, step(chains[c], chains[c + CHAINS / 2]));

@@ -108,8 +108,10 @@ TEMPLATE void shrink(enum elem_type type, void *sums, const char *x, const char 
         return count == 1 ? term_##real(x, y, 0) : term_##real(x, y, 0) + term_##real(x, y, 1); \
     }
 
+/* NOLINTBEGIN(clang-analyzer-core.uninitialized.UndefReturn): it thinks count may be 0 */
 DEFINE_SMALL_SUBTREE(float)
 DEFINE_SMALL_SUBTREE(double)
+/* NOLINTEND(clang-analyzer-core.uninitialized.UndefReturn) */
 
 /* The tree over 2^level terms. */
 TEMPLATE double subtree(enum elem_type type, const void *x, const void *y, int level)

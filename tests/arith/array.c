@@ -25,6 +25,7 @@ static struct arrays random_arrays(int round, int max_log)
     fill_sample(format_of(a.type), a.shape, a.x, a.count);
     if (round / 2 % 2) {
         a.y = a.memory.arrays[1];
+        assert(a.y);
         fill_factors(format_of(a.type), a.y, a.count);
     }
     return a;
