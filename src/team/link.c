@@ -19,7 +19,7 @@ static uint64_t tag_of(const struct batch *batch, int sender)
 static struct transfer *add_transfer(struct batch *batch, int rank)
 {
     struct transfer *transfer = &batch->transfers[batch->count++];
-    atomic_init(&transfer->op.is_done, false);
+    atomic_init(&transfer->op.unfinished, 0);
     transfer->pe = pe_at(&batch->team->members, rank);
     return transfer;
 }
@@ -108,7 +108,6 @@ static void keep_vigil(const struct batch *batch, struct link_waiter *waiter)
     waiter->is_asking = true;
     waiter->asked_at = waiter->vigil.waited;
     waiter->asked_pe = absentees.pes[0];
-    atomic_init(&waiter->question.is_done, false);
     struct net_question question = {ASK_TEAM_STATUS, sizeof waiter->answer, team->id};
     shmemi_net->ask(shmemi_net_peer(waiter->asked_pe), &question, NULL, 0, &waiter->answer,
                     &waiter->question);

@@ -22,7 +22,7 @@ void shmemi_net_wait(enum net_plane plane, const struct net_op *op);
 
 static inline bool is_done(const struct net_op *op)
 {
-    return atomic_load_explicit(&op->is_done, memory_order_acquire);
+    return atomic_load_explicit(&op->unfinished, memory_order_acquire) == 0;
 }
 
 enum question { ASK_NOTHING, ASK_TEAM_STATUS, ASK_EXIT, ASK_DEVICE_COPY, QUESTION_COUNT };

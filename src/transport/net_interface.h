@@ -16,9 +16,10 @@ enum net_plane { PLANE_ONE_SIDED, PLANE_MESSAGES, PLANE_COUNT };
 
 struct net_peer;
 
-/* Cleared by the caller. It and the operation's buffers must last until it is done. */
+/* Counts the unfinished operations that were started with it, from 0. It and their buffers must
+ * last until they are done. */
 struct net_op {
-    atomic_bool is_done; /* released by whichever thread completes it; acquired by the waiter */
+    atomic_int unfinished; /* whichever thread completes one releases; the waiter acquires */
 };
 
 /* Something for the target's progress thread to do. */
@@ -58,7 +59,7 @@ struct net_module {
     /* Returns whether anything happened. */
     bool (*poll)(enum net_plane plane);
 
-    /* A put is done when its source is free. With a NULL op, flush tells that too. */
+    /* A put is done when its source is free. */
     void (*put)(struct net_peer *peer, struct place place, const void *source, size_t bytes,
                 struct net_op *op);
     void (*get)(struct net_peer *peer, struct place place, void *dest, size_t bytes,
@@ -67,7 +68,7 @@ struct net_module {
      * new value and operand is the condition. */
     void (*atomic)(struct net_peer *peer, struct place place, enum atomic_op operation, size_t size,
                    const void *operand, void *result, struct net_op *op);
-    /* Done when all earlier one-sided operations are complete at their targets. */
+    /* Done when the one-sided operations that are done here are complete at their targets too. */
     void (*flush)(struct net_op *op);
     void (*ask)(struct net_peer *peer, const struct net_question *question, const void *payload,
                 size_t bytes, void *answer, struct net_op *op);

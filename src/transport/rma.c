@@ -1,24 +1,42 @@
 #include "transport/rma.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 /* Device memory crosses the network in pieces of this size, through the host at both ends. */
 #define DEVICE_PIECE (256 * KIB)
 
-/* Operations that were left unfinished, and how many of them a flush has since covered. Both are
- * sequentially consistent. An operation is counted after it has been started. */
+/* Operations that were left incomplete, and how many of them a flush has since covered. An
+ * operation is counted once it is in a batch or done. All three are sequentially consistent. */
 static atomic_uint_fast64_t started, flushed;
+static atomic_uint current_batch;
 
+/* Those that nobody waits for. A flush drains one batch while other threads fill the other. */
+static struct net_op batches[2];
+
+static struct net_op *unwatched(void)
+{
+    return &batches[current_batch % 2];
+}
+
+/* UCX's flush overlooks operations that are still queued for lack of resources. */
 void shmemi_flush_network(void)
 {
-    uint_fast64_t covered = started, known = flushed;
-    if (known >= covered)
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    uint_fast64_t needed = started;
+    if (flushed >= needed)
         return;
-    struct net_op op = {0};
-    shmemi_net->flush(&op);
-    shmemi_net_wait(PLANE_ONE_SIDED, &op);
-    while (known < covered && !atomic_compare_exchange_weak(&flushed, &known, covered))
-        ;
+    pthread_mutex_lock(&lock);
+    if (flushed < needed) {
+        uint_fast64_t covered = started;
+        struct net_op op = {0};
+        shmemi_net_wait(PLANE_ONE_SIDED, &batches[(current_batch + 1) % 2]);
+        shmemi_net_wait(PLANE_ONE_SIDED, &batches[current_batch++ % 2]);
+        shmemi_net->flush(&op);
+        shmemi_net_wait(PLANE_ONE_SIDED, &op);
+        flushed = covered;
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 static int home_device(void)
@@ -50,10 +68,10 @@ static void put_from_host(struct target target, const void *source, size_t bytes
         return;
     }
     struct net_op op = {0};
-    shmemi_net->put(shmemi_net_peer(target.pe), target.place, source, bytes, waits ? &op : NULL);
+    shmemi_net->put(shmemi_net_peer(target.pe), target.place, source, bytes,
+                    waits ? &op : unwatched());
+    shmemi_net_wait(PLANE_ONE_SIDED, &op);
     started++;
-    if (waits)
-        shmemi_net_wait(PLANE_ONE_SIDED, &op);
 }
 
 static void get_to_host(struct target target, void *dest, size_t bytes, bool waits)
@@ -64,7 +82,8 @@ static void get_to_host(struct target target, void *dest, size_t bytes, bool wai
         return;
     }
     struct net_op op = {0};
-    shmemi_net->get(shmemi_net_peer(target.pe), target.place, dest, bytes, waits ? &op : NULL);
+    shmemi_net->get(shmemi_net_peer(target.pe), target.place, dest, bytes,
+                    waits ? &op : unwatched());
     if (waits)
         shmemi_net_wait(PLANE_ONE_SIDED, &op);
     else
@@ -132,8 +151,8 @@ uint64_t shmemi_atomic_remotely(struct target target, enum atomic_op operation, 
     shmemi_net->atomic(shmemi_net_peer(target.pe), target.place, operation, size,
                        operation == ATOMIC_COMPARE_SWAP ? &condition : &value,
                        needs_result ? &result : NULL, &op);
+    shmemi_net_wait(PLANE_ONE_SIDED, &op);
     if (!needs_result)
         started++;
-    shmemi_net_wait(PLANE_ONE_SIDED, &op);
     return size == 8 ? result : (uint32_t)result;
 }

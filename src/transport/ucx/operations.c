@@ -4,7 +4,7 @@
 static void complete(struct net_op *op)
 {
     if (op)
-        atomic_store_explicit(&op->is_done, true, memory_order_release);
+        atomic_fetch_sub_explicit(&op->unfinished, 1, memory_order_release);
 }
 
 static void on_sent(void *request, ucs_status_t status, void *op)
@@ -24,6 +24,8 @@ static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_i
 /* Stating the kind of memory saves UCX a look-up. */
 ucp_request_param_t shmemi_ucx_parameters(struct net_op *op)
 {
+    if (op)
+        op->unfinished++;
     return (ucp_request_param_t){
         .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                         UCP_OP_ATTR_FIELD_MEMORY_TYPE,

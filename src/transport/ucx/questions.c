@@ -66,6 +66,7 @@ void shmemi_ucx_ask(struct net_peer *peer, const struct net_question *question, 
 {
     struct letter *letter = allocate(sizeof *letter + bytes);
     *letter = (struct letter){*question, answer, op};
+    op->unfinished++;
     if (bytes)
         memcpy(letter->payload, payload, bytes);
     post(peer->endpoints[PLANE_ONE_SIDED], QUESTION_ID, letter, bytes, peer->pe);

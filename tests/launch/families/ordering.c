@@ -106,6 +106,26 @@ static void many_operations_in_flight(void)
     shmem_free(data);
 }
 
+/* When all PEs flood one, its queue is full and their operations wait unsent. */
+static void quiet_completes_operations_that_found_no_room(void)
+{
+    enum { BURSTS = 40, OPERATIONS = 150 };
+    static long data[OPERATIONS], fetched[OPERATIONS];
+    for (long i = 0; i < OPERATIONS; i++)
+        data[i] = i + 1;
+    shmem_barrier_all();
+    for (long burst = 0; burst < BURSTS; burst++) {
+        for (long i = 0; i < OPERATIONS; i++) {
+            fetched[i] = 0;
+            shmem_long_get_nbi(&fetched[i], &data[i], 1, 0);
+        }
+        shmem_quiet();
+        for (long i = OPERATIONS; i-- > 0;)
+            EXPECT(fetched[i] == i + 1);
+    }
+    shmem_barrier_all();
+}
+
 static void signals_set_and_add(void)
 {
     static uint64_t signal;
@@ -209,6 +229,7 @@ const struct test_case ordering_cases[] = {
     CASE(fence_orders_a_small_put_after_a_large_one),
     CASE(quiet_completes_puts_for_everyone),
     CASE(many_operations_in_flight),
+    CASE(quiet_completes_operations_that_found_no_room),
     CASE(signals_set_and_add),
     CASE(barriers_wait_for_the_slowest_and_complete_puts),
     CASE(operations_complete_while_the_target_computes),
