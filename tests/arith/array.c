@@ -148,6 +148,26 @@ static void exact_sums(void)
     }
 }
 
+/* Whole blocks of the largest significand, whose exponent jumps by every distance: the most that
+ * pivots chosen for one block can be asked to bear in the next. */
+static void plateaus(void)
+{
+    enum { PLATEAU = 2048, COUNT = 4 * PLATEAU };
+    static double x[COUNT];
+    for (int jump = -100; jump <= 100; jump++) {
+        struct accum got = {0}, want = {0};
+        double levels[] = {0x1.fffffffffffffp0, ldexp(0x1.fffffffffffffp0, jump)};
+        for (size_t i = 0; i < COUNT; i++) {
+            x[i] = levels[i / PLATEAU % 2];
+            accum_add_double(&want, x[i]);
+        }
+        engine->array_exact(TYPE_DOUBLE, &got, x, NULL, COUNT);
+        accum_normalize(&got);
+        accum_normalize(&want);
+        CU_ASSERT(memcmp(&got, &want, sizeof got) == 0);
+    }
+}
+
 static void strided_sums(void)
 {
     for (int round = 0; round < 4 * 4 * SHAPE_COUNT; round += 1 + round % 2 * 2) {
@@ -310,6 +330,7 @@ static void bad_keys(void)
 
 ON_EACH_ISA(ordered_sums)
 ON_EACH_ISA(exact_sums)
+ON_EACH_ISA(plateaus)
 ON_EACH_ISA(strided_sums)
 ON_EACH_ISA(extremes)
 ON_EACH_ISA(fast_sums)
@@ -322,6 +343,7 @@ int main(void)
         EACH_ISA("ordered sums follow the tree under any cut", ordered_sums),
         {"a tree part holds any stretch of 2^63 positions", longest_tree_part},
         EACH_ISA("exact sums agree with MPFR under any cut and order", exact_sums),
+        EACH_ISA("exact sums bear a jump of any size", plateaus),
         EACH_ISA("strided sums agree with MPFR under any controls", strided_sums),
         EACH_ISA("max and min are right under any controls", extremes),
         EACH_ISA("fast sums take every term once", fast_sums),

@@ -173,6 +173,36 @@ static void known_answers(void)
     engine->fold(TYPE_DOUBLE, OP_EXACT_SUM, NULL, (const void *[]){NULL, NULL, NULL}, 3, 0);
 }
 
+/* A tie that only the last bit of a smaller value breaks, at every distance below it. This crosses
+ * the limits of the methods that promise not to round. */
+static void ties_broken_from_afar(void)
+{
+    enum { COUNT = 16, MAX_ONES = 8 };
+    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++) {
+        long double half_ulp = ldexpl(1, -format_of(type).digits);
+        for (int round = 0; round < 4 * 100; round++) {
+            size_t ones = (size_t)MAX_ONES >> round % 4;
+            long double small = ldexpl(1, -(round / 4));
+            long double last[] = {small * (1 + 2 * half_ulp), -small};
+            struct sources sources = sources_create(ones + 2, COUNT, elem_size(type));
+            char *got = allocate(COUNT * elem_size(type));
+            for (size_t i = 0; i < COUNT; i++) {
+                /* With two or more ones, the first can carry the half of the sum's last place. */
+                for (size_t s = 0; s < ones + 2; s++)
+                    store_real(type, sources.arrays[s], i,
+                               s >= ones ? last[s - ones] : 1 + (s == 0) * ones * half_ulp);
+            }
+            char *want = expected_fold(type, OP_EXACT_SUM, sources, COUNT);
+            engine->fold(type, OP_EXACT_SUM, got, (const void *const *)sources.arrays, ones + 2,
+                         COUNT);
+            expect_elements(type, OP_EXACT_SUM, ones + 2, got, want, COUNT);
+            free(want);
+            free(got);
+            sources_destroy(sources);
+        }
+    }
+}
+
 /* Widens each source, adds the words as integers, and narrows, as PEs on several nodes do. */
 static void check_travel(enum elem_type type, struct sources sources, size_t count, bool full)
 {
@@ -258,6 +288,7 @@ static void selection(void)
 ON_EACH_ISA(integer_folds)
 ON_EACH_ISA(tree_folds)
 ON_EACH_ISA(exact_folds)
+ON_EACH_ISA(ties_broken_from_afar)
 ON_EACH_ISA(known_answers)
 ON_EACH_ISA(travelling_sums)
 ON_EACH_ISA(travelling_sums_of_the_most_pes)
@@ -268,6 +299,7 @@ int main(void)
         EACH_ISA("integers wrap and compare by their sign", integer_folds),
         EACH_ISA("floating-point folds follow the tree", tree_folds),
         EACH_ISA("exact folds agree with MPFR", exact_folds),
+        EACH_ISA("a distant bit breaks a tie", ties_broken_from_afar),
         EACH_ISA("known answers", known_answers),
         EACH_ISA("travelling sums agree with MPFR", travelling_sums),
         EACH_ISA("travelling sums hold 2^19 PEs", travelling_sums_of_the_most_pes),
