@@ -1,6 +1,8 @@
 /* What the library takes from the machine: memory, processor time and other libraries.
  * Usage: resources [CASE...] */
 #include <dirent.h>
+#include <dlfcn.h>
+#include <execinfo.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +11,23 @@
 #include "support/testing.h"
 
 static _Thread_local size_t allocations;
+static _Thread_local bool is_counting;
+
+/* UCX allocates for messages that come early, which is not for the library to decide. */
+static void count_allocation(void)
+{
+    if (!is_counting)
+        return;
+    is_counting = false; /* backtrace may allocate */
+    void *frames[8];
+    bool is_in_ucx = false;
+    for (int depth = backtrace(frames, LENGTH(frames)); depth-- > 0;) {
+        Dl_info place;
+        is_in_ucx |= dladdr(frames[depth], &place) && strstr(place.dli_fname, "/libuc");
+    }
+    allocations += !is_in_ucx;
+    is_counting = true;
+}
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define SANITIZED
@@ -24,7 +43,7 @@ void __sanitizer_malloc_hook(const volatile void *memory, size_t size)
 {
     (void)memory;
     (void)size;
-    allocations++;
+    count_allocation();
 }
 
 /* Freed memory must be used again, or growth cannot be told from quarantine. */
@@ -38,7 +57,7 @@ const char *__asan_default_options(void)
     void *glibc_name parameters;                         \
     void *name parameters                                \
     {                                                    \
-        allocations++;                                   \
+        count_allocation();                              \
         return glibc_name arguments;                     \
     }
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -78,11 +97,13 @@ static void reduce_in_every_way(double *symmetric, double *private, size_t max_c
     }
 }
 
-/* UCX grows its pools when messages happen to pile up, so there a quiet round is enough. */
+/* A PE that waits long for another node asks it why, in allocated memory. On a busy machine that
+ * may spoil some rounds. */
 static void reductions_allocate_nothing_in_steady_state(void)
 {
     enum { COUNT = 40000, ROUNDS = 4 };
     double *symmetric = allocate_symmetric(COUNT, sizeof *symmetric);
+    is_counting = true;
     size_t before = allocations;
     double *private = allocate(COUNT, sizeof *private);
     EXPECT(allocations == before + 1);
@@ -94,6 +115,7 @@ static void reductions_allocate_nothing_in_steady_state(void)
         reduce_in_every_way(symmetric, private, COUNT);
         quiet_rounds += allocations == before;
     }
+    is_counting = false;
     EXPECT(uses_network() ? quiet_rounds > 0 : quiet_rounds == ROUNDS);
     free(private);
     shmem_free(symmetric);
