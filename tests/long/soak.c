@@ -107,31 +107,44 @@ static void call_one_collective(void)
     }
 }
 
-/* Resident memory is taken without teams, whose pages come and go, and in two parts: shared pages
- * count once for each PE that has touched them, so they take longer to settle. */
+static void touch_buffers(void)
+{
+    for (enum memory memory = 0; memory < MEMORY_KINDS; memory++)
+        for (enum role role = 0; role < ROLES; role++)
+            take_buffer(&(struct placement){.memory = {memory, memory}}, role, 1, 4 * MAX_BYTES);
+}
+
+/* In KiB, for the whole job. A shared page counts once, however many PEs have touched it. */
+static long memory_in_use(void)
+{
+    shmem_barrier_all();
+    long bytes = (long)(process_memory("smaps_rollup", "Pss_Anon") +
+                        process_memory("smaps_rollup", "Pss_Shmem"));
+    shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &bytes, &bytes, 1);
+    return bytes / 1024;
+}
+
+/* Fixed buffers take a while to be touched all over. After that, memory must level off. */
 static void soak(void)
 {
-    enum { ERAS = 50 };
+    enum { ERAS = 50, ALLOWED_KIB_PER_PE = 512 };
     const char *text = getenv("TEST_CALLS");
-    long calls = text ? strtol(text, NULL, 10) : 10000;
-    size_t private = 0, shared = 0;
+    long calls = text ? strtol(text, NULL, 10) : 100000;
+    long settled = 0;
     EXPECT(n_pes >= 2);
+    touch_buffers();
     for (int era = 0; era < ERAS; era++) {
+        if (era == ERAS / 2)
+            settled = memory_in_use();
         make_groups();
         for (long call = 0; call < calls / ERAS; call++)
             call_one_collective();
         destroy_groups();
-        shmem_barrier_all();
-        if (era == ERAS / 4) {
-            private = process_memory("RssAnon");
-            shared = process_memory("RssShmem");
-        }
     }
-    long private_growth = (long)(process_memory("RssAnon") - private) / 1024;
-    long shared_growth = (long)(process_memory("RssShmem") - shared) / 1024;
-    printf("PE %d grew by %ld KiB private and %ld KiB shared\n", my_pe, private_growth,
-           shared_growth);
-    EXPECT(private_growth < 1024 && shared_growth < 2048);
+    long growth = memory_in_use() - settled;
+    if (my_pe == 0)
+        printf("in the second half, the job grew by %ld KiB from %ld KiB\n", growth, settled);
+    EXPECT(growth < ALLOWED_KIB_PER_PE * n_pes);
 }
 
 int main(int argc, char **argv)

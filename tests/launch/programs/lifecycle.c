@@ -59,9 +59,9 @@ static void initialize_again(void)
         rounds_done++;
         shmem_finalize();
         if (round == 1)
-            address_space = process_memory("VmSize");
+            address_space = process_memory("status", "VmSize");
     }
-    EXPECT(process_memory("VmSize") < address_space + (200 << 20));
+    EXPECT(process_memory("status", "VmSize") < address_space + (200 << 20));
 }
 
 static void initialize_twice(void)

@@ -133,7 +133,7 @@ static void scratch_does_not_grow_with_the_count(void)
             shmem_double_sum_reduce(SHMEM_TEAM_WORLD, data, data, large ? LARGE : SMALL);
         }
         shmem_double_sum_exscan(SHMEM_TEAM_WORLD, data, data, large ? LARGE : SMALL);
-        peaks[large] = process_memory("VmHWM");
+        peaks[large] = process_memory("status", "VmHWM");
     }
     if (peaks[1] > peaks[0] + 4 * MIB)
         FAIL("32 MiB more data took %zu KiB more scratch", (peaks[1] - peaks[0]) / 1024);
@@ -171,10 +171,10 @@ static void use_teams_and_contexts(int teams)
 static void teams_and_contexts_give_memory_back(void)
 {
     use_teams_and_contexts(50);
-    size_t resident = process_memory("VmRSS");
+    size_t resident = process_memory("status", "VmRSS");
     size_t files = open_files();
     use_teams_and_contexts(600);
-    size_t now = process_memory("VmRSS");
+    size_t now = process_memory("status", "VmRSS");
     if (now > resident + MIB)
         FAIL("600 teams and their contexts left %zu KiB behind", (now - resident) / 1024);
     EXPECT(open_files() <= files);
@@ -182,11 +182,11 @@ static void teams_and_contexts_give_memory_back(void)
 
 static void the_heap_is_reserved_but_not_committed(void)
 {
-    size_t resident = process_memory("VmRSS");
+    size_t resident = process_memory("status", "VmRSS");
     char *block = shmem_malloc((size_t)256 * MIB);
     EXPECT(block);
     block[200 * MIB] = 1;
-    EXPECT(process_memory("VmRSS") < resident + 16 * MIB);
+    EXPECT(process_memory("status", "VmRSS") < resident + 16 * MIB);
     shmem_free(block);
 }
 

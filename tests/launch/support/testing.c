@@ -117,9 +117,11 @@ void sleep_microseconds(long microseconds)
         continue;
 }
 
-size_t process_memory(const char *field)
+size_t process_memory(const char *file, const char *field)
 {
-    FILE *status = fopen("/proc/self/status", "r");
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/%s", file);
+    FILE *status = fopen(path, "r");
     EXPECT(status);
     char line[256];
     size_t length = strlen(field);
@@ -128,7 +130,7 @@ size_t process_memory(const char *field)
             fclose(status);
             return strtoul(line + length + 1, NULL, 10) * 1024;
         }
-    FAIL("/proc/self/status has no %s", field);
+    FAIL("%s has no %s", path, field);
 }
 
 static bool is_chosen(const char *name, int argc, char **argv)

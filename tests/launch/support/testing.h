@@ -61,7 +61,7 @@ void *allocate_symmetric(size_t count, size_t size);
 
 shmem_team_t strided_team(shmem_team_t parent, int start, int stride, int size);
 void sleep_microseconds(long microseconds);
-/* A line of /proc/self/status, such as "VmRSS", in bytes. */
-size_t process_memory(const char *field);
+/* A line of a file in /proc/self, such as "VmRSS" of "status", in bytes. */
+size_t process_memory(const char *file, const char *field);
 
 #endif
