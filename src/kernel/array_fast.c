@@ -29,6 +29,14 @@ static inline size_t interleaved(size_t offset)
     return offset - within + run % 2 * STREAM_BYTES + run / 2 * RUN_BYTES + within % RUN_BYTES;
 }
 
+TEMPLATE void advance(enum elem_type type, step_fn *step, vec chains[CHAINS], const void *x,
+                      const void *y)
+{
+    UNROLL
+    for (size_t c = 0; c < CHAINS; c++)
+        chains[c] = step(chains[c], term_at(type, x, y, c * VECTOR_BYTES, VECTOR_BYTES));
+}
+
 TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *result,
                      const void *x, const void *y, size_t count)
 {
@@ -42,13 +50,10 @@ TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *
             chains[c] = total;
         /* A dot product has two streams already. */
         size_t paired = y || bytes < BEYOND_CACHE ? 0 : bytes - bytes % (2 * STREAM_BYTES);
-        for (; at + sizeof chains <= bytes; at += sizeof chains) {
-            size_t from = __builtin_expect(at < paired, 0) ? interleaved(at) : at;
-            UNROLL
-            for (size_t c = 0; c < CHAINS; c++)
-                chains[c] =
-                    step(chains[c], term_at(type, x, y, from + c * VECTOR_BYTES, VECTOR_BYTES));
-        }
+        for (; at < paired; at += sizeof chains)
+            advance(type, step, chains, (const char *)x + interleaved(at), NULL);
+        for (; at + sizeof chains <= bytes; at += sizeof chains)
+            advance(type, step, chains, (const char *)x + at, y ? (const char *)y + at : NULL);
         UNROLL
         for (size_t c = 0; c < CHAINS / 2; c++)
             total = step(total, step(chains[c], chains[c + CHAINS / 2]));

@@ -180,12 +180,63 @@ static const struct {
     [TYPE_COMPLEX_DOUBLE] = {16, COMPLEX_ROW(64)},
 };
 
+/* The extra line spreads rows over the cache's sets. */
+typedef char strip_row[STRIP_BYTES + LINE_BYTES];
+
+/* dest = lefts[0] + (lefts[1] + ... (the tree over a group)), for whole lines. */
+TEMPLATE void add_group_to(step_fn *add, finish_fn *finish, char *dest, strip_row *lefts,
+                           size_t nlefts, const void *const *sources, size_t offset, size_t bytes)
+{
+    const void *from[GROUP];
+    UNROLL
+    for (size_t s = 0; s < GROUP; s++)
+        from[s] = (const char *)sources[s] + offset;
+
+    for (size_t at = 0; at < bytes; at += LINE_BYTES) {
+        vec line[LINE_VECTORS];
+        UNROLL
+        for (size_t v = 0; v < LINE_VECTORS; v++)
+            line[v] = tree_of_eight(add, from, GROUP, at + v * VECTOR_BYTES, VECTOR_BYTES);
+        for (size_t left = nlefts; left-- > 0;) {
+            UNROLL
+            for (size_t v = 0; v < LINE_VECTORS; v++)
+                line[v] = add(vec_load(lefts[left], at + v * VECTOR_BYTES), line[v]);
+        }
+        UNROLL
+        for (size_t v = 0; v < LINE_VECTORS; v++)
+            vec_store(dest, at + v * VECTOR_BYTES, finish(line[v]));
+    }
+}
+
+/* The sum of up to GROUP whole groups. Each pass also takes in the waiting subtrees that it
+ * completes, which saves a last pass over them all. */
+static void add_groups(bool floats, char *dest, strip_row *waiting, const void *const *sources,
+                       size_t ngroups, size_t offset, size_t bytes)
+{
+    for (size_t g = 0, nwaiting = 0; g < ngroups; g++, nwaiting++, sources += GROUP) {
+        bool last = g + 1 == ngroups;
+        size_t nlefts = last ? nwaiting : (size_t)__builtin_ctzl(g + 1);
+        nwaiting -= nlefts;
+        strip_row *lefts = waiting + nwaiting;
+        char *to = last ? dest : *lefts;
+        if (floats)
+            add_group_to(add_f32, canonical_f32, to, lefts, nlefts, sources, offset, bytes);
+        else
+            add_group_to(add_f64, canonical_f64, to, lefts, nlefts, sources, offset, bytes);
+    }
+}
+
 /* Folds one strip of any number of sources, as a group of subtrees. */
 static void fold_strip(group_fn *fold, void *dest, const void *const *sources, size_t n,
                        size_t offset, size_t bytes)
 {
-    /* The extra line spreads the rows over the cache's sets. */
-    _Alignas(LINE_BYTES) char partial[GROUP][STRIP_BYTES + LINE_BYTES];
+    _Alignas(LINE_BYTES) strip_row partial[GROUP];
+    if ((fold == group_add_f32 || fold == group_add_f64) && n % GROUP == 0 && n <= GROUP * GROUP &&
+        bytes % LINE_BYTES == 0) {
+        add_groups(fold == group_add_f32, dest, partial, sources, n / GROUP, offset, bytes);
+        return;
+    }
+
     const void *subtrees[GROUP];
     size_t width = 1, nsubtrees = 0;
     while (width * GROUP < n)

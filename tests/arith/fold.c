@@ -108,6 +108,8 @@ static void check_floating(enum elem_type type, enum reduce_op op)
             check_fold(type, op, shape, source_counts[n], random_below(limit));
     }
     check_fold(type, op, SHAPE_ALIKE, 19, 4500 / elem_size(type));
+    for (size_t nsources = 16; op == OP_SUM && nsources <= 80; nsources += 8)
+        check_fold(type, op, SHAPE_ALIKE, nsources, 256 / elem_size(type));
 }
 
 static void tree_folds(void)
