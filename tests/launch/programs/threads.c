@@ -159,12 +159,10 @@ static void pass_token(struct worker *worker)
     bool is_first = my_pe == 0 && worker->index == 0;
     int successor = (worker->index + 1) % THREADS;
     for (long lap = 1; lap <= 5; lap++) {
-        if (!is_first)
-            shmem_long_wait_until(&tokens[worker->index], SHMEM_CMP_EQ, lap);
+        long expected = is_first ? lap - 1 : lap;
+        shmem_long_wait_until(&tokens[worker->index], SHMEM_CMP_EQ, expected);
+        EXPECT(shmem_long_atomic_fetch(&tokens[worker->index], my_pe) == expected);
         shmem_long_atomic_set(&tokens[successor], lap, successor ? my_pe : next_pe);
-        if (is_first)
-            shmem_long_wait_until(&tokens[0], SHMEM_CMP_EQ, lap);
-        EXPECT(shmem_long_atomic_fetch(&tokens[worker->index], my_pe) == lap);
     }
 }
 
