@@ -49,8 +49,8 @@ int main(void)
     shmemx_double_global_sum(SHMEM_TEAM_WORLD, &result, x, COUNT);
     print("tree", result);
     /* A fused multiply-add would keep the 2^-60 that rounding the first product loses. */
-    shmemx_double_global_dot(SHMEMX_TEAM_SELF, &result, (double[]){1 + 0x1p-30, -1 - 0x1p-29},
-                             (double[]){1 + 0x1p-30, 1}, 2);
+    shmemx_double_global_dot(SHMEM_TEAM_WORLD, &result, (double[]){1 + 0x1p-30, -1 - 0x1p-29},
+                             (double[]){1 + 0x1p-30, 1}, shmem_my_pe() == 0 ? 2 : 0);
     print("unfused", result);
 
     shmemx_team_set_reduce_mode(SHMEM_TEAM_WORLD, SHMEMX_REDUCE_EXACT);
