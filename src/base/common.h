@@ -65,6 +65,7 @@ static inline uint64_t hash_word(uint64_t hash, uint64_t word)
 static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t bytes)
 {
     for (size_t i = 0; i < bytes; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it cannot read an int as bytes
         hash = hash_word(hash, ((const unsigned char *)data)[i]);
     return hash;
 }

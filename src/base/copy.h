@@ -10,12 +10,14 @@
 /* A word is moved by one load and one store, so that a PE waiting on it never sees half of it. */
 static inline void copy_bytes(void *dest, const void *source, size_t bytes)
 {
+    // NOLINTBEGIN(clang-analyzer-core.NonNullParamChecker): null comes only with 0 bytes
     if (bytes == 8)
         memmove(dest, source, 8);
     else if (bytes == 4)
         memmove(dest, source, 4);
     else if (bytes)
         memmove(dest, source, bytes);
+    // NOLINTEND(clang-analyzer-core.NonNullParamChecker)
 }
 
 /* Strides are in bytes. */

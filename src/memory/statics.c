@@ -61,6 +61,7 @@ static void find_segments(void)
     dl_iterate_phdr(note_program, NULL);
     for (int i = 0; i < program.dlpi_phnum && segment_count < MOST_STATIC_SEGMENTS; i++) {
         const ElfW(Phdr) *header = &program.dlpi_phdr[i];
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): note_program has set dlpi_phdr
         if (header->p_type != PT_LOAD || !(header->p_flags & PF_W))
             continue;
         char *end = page_start(start_of(header) + header->p_memsz + getauxval(AT_PAGESZ) - 1);
