@@ -5,6 +5,8 @@
 
 /* From here on, bandwidth matters more than the number of rounds. */
 #define HALVING_BYTES (32 * KIB)
+/* Two leaders send as much either way, and halving only saves them folding. */
+#define PAIR_HALVING_BYTES MIB
 /* Nodes reduce, trade and hand out this much at a time, so that it stays in their caches. */
 #define HIERARCHY_BYTES (4 * MIB)
 
@@ -12,7 +14,8 @@ static void reduce_among_leaders(const struct call *call, const struct grouping 
                                  const struct reduction *reduction)
 {
     struct schedule schedule;
-    if (grouping->count > 2 && reduction->count * reduction->size >= HALVING_BYTES)
+    if (reduction->count * reduction->size >=
+        (grouping->count > 2 ? HALVING_BYTES : PAIR_HALVING_BYTES))
         shmemi_schedule_halving(&schedule, grouping->mine, grouping->count);
     else
         shmemi_schedule_doubling(&schedule, grouping->mine, grouping->count);

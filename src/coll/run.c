@@ -3,9 +3,8 @@
 #include "coll/scratch.h"
 #include "team/link.h"
 
-/* Each lane has an INCOMING and a TOTAL. */
 enum { LANES = 2 };
-#define PIECE_BYTES (SCRATCH_BYTES / LANES / 2)
+#define PIECE_BYTES (SCRATCH_BYTES / LANES)
 
 struct run {
     const struct call *call;
@@ -23,6 +22,11 @@ struct lane {
     struct batch batch;
 };
 
+static char *lane_scratch(enum scratch which, int lane)
+{
+    return (char *)shmemi_scratch(which) + (size_t)lane * PIECE_BYTES;
+}
+
 static int rank_of_participant(const struct participants *participants, int number)
 {
     if (number == participants->group_with_stand_in)
@@ -39,7 +43,7 @@ static void start_piece(const struct run *run, struct lane *lane)
     lane->buffers[SOURCE] = (char *)part.source;
     lane->buffers[RESULT] = part.dest;
     if (run->call->device != NO_DEVICE) {
-        char *copy = (char *)shmemi_scratch(SCRATCH_FROM_DEVICE) + lane->batch.lane * PIECE_BYTES;
+        char *copy = lane_scratch(SCRATCH_FROM_DEVICE, lane->batch.lane);
         lane->buffers[SOURCE] = lane->buffers[RESULT] = copy;
         if (part.count)
             run->call->engine->copy(copy, part.source, part.count * part.size);
@@ -102,11 +106,10 @@ void shmemi_run(const struct call *call, const struct schedule *schedule,
     struct lane lanes[LANES];
     int used = (int)min_size(run.pieces, LANES);
     for (int i = 0; i < used; i++) {
-        char *scratch = (char *)shmemi_scratch(SCRATCH_INCOMING) + 2 * PIECE_BYTES * (size_t)i;
         batch_start(&lanes[i].batch, call->team, i);
         lanes[i].piece = (size_t)i;
-        lanes[i].buffers[INCOMING] = scratch;
-        lanes[i].buffers[TOTAL] = scratch + PIECE_BYTES;
+        lanes[i].buffers[INCOMING] = lane_scratch(SCRATCH_INCOMING, i);
+        lanes[i].buffers[TOTAL] = lane_scratch(SCRATCH_TOTAL, i);
         start_piece(&run, &lanes[i]);
     }
     struct link_waiter waiter = {0};

@@ -11,7 +11,15 @@ struct ucx shmemi_ucx = {
     .planes = {{.lock = PTHREAD_MUTEX_INITIALIZER}, {.lock = PTHREAD_MUTEX_INITIALIZER}},
 };
 
-static ucs_status_t make_context(void)
+/* UCX sends over TCP in pieces of 8 KiB, though it can receive 64. Older versions name a
+ * transport's settings without the transport, and newer ones refuse that. */
+static void lengthen_tcp_segments(ucp_config_t *config)
+{
+    if (ucp_config_modify(config, "TX_SEG_SIZE", "64K") != UCS_OK)
+        (void)ucp_config_modify(config, "TCP_TX_SEG_SIZE", "64K");
+}
+
+static ucs_status_t try_context(bool tunes_tcp)
 {
     ucp_config_t *config;
     ucs_status_t status = ucp_config_read(NULL, NULL, &config);
@@ -19,6 +27,8 @@ static ucs_status_t make_context(void)
         return status;
     /* A node's own PEs use the processor's atomics, with which a card's may not be coherent. */
     status = ucp_config_modify(config, "ATOMIC_MODE", "cpu");
+    if (tunes_tcp)
+        lengthen_tcp_segments(config);
     ucp_params_t parameters = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |
                       UCP_PARAM_FIELD_MT_WORKERS_SHARED,
@@ -31,6 +41,31 @@ static ucs_status_t make_context(void)
         status = ucp_init(&parameters, config, &shmemi_ucx.context);
     ucp_config_release(config);
     return status;
+}
+
+static bool context_has_tcp(void)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        return false;
+    ucp_context_print_info(shmemi_ucx.context, stream);
+    bool has_tcp = fclose(stream) == 0 && strstr(text, " tcp/");
+    free(text);
+    return has_tcp;
+}
+
+/* UCX warns of a setting that no transport takes, and only a context tells which it has. */
+static ucs_status_t make_context(void)
+{
+    bool tunes_tcp = !getenv("UCX_TCP_TX_SEG_SIZE") && !getenv("UCX_TCP_RX_SEG_SIZE");
+    ucs_status_t status = try_context(tunes_tcp);
+    if (status != UCS_OK || !tunes_tcp || context_has_tcp())
+        return status;
+    ucp_cleanup(shmemi_ucx.context);
+    shmemi_ucx.context = NULL;
+    return try_context(false);
 }
 
 static ucs_status_t make_workers(void)
