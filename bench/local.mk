@@ -17,8 +17,10 @@ bench_reduce_CPPFLAGS = $(AM_CPPFLAGS) $(shell $(MPICC) --showme:compile)
 bench_reduce_LDADD = libreproshmem.la -lm
 bench_reduce_LDFLAGS = -no-install $(shell $(MPICC) --showme:link)
 
-# The yardsticks must be vectorised, which gcc does not do for these loops at -O2.
-bench/one_sided.o bench/reduce-reduce_bare.o bench/reduce-reduce_data.o: override CFLAGS += -O3
+# The yardsticks must be vectorised, which gcc does not do for these loops at -O2. They are
+# aligned, since a loop that straddles two cache lines can take twice as long.
+bench/one_sided.o bench/reduce-reduce_bare.o bench/reduce-reduce_data.o: \
+	override CFLAGS += -O3 -falign-loops=64
 
 .PHONY: bench bench-collectives
 bench-collectives: $(BUILT_SOURCES)

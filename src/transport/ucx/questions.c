@@ -59,7 +59,7 @@ static void post(ucp_ep_h endpoint, unsigned id, struct letter *letter, size_t p
     leave_plane(plane);
     if (!UCS_PTR_IS_PTR(request))
         free(letter);
-}
+} // NOLINT(clang-analyzer-unix.Malloc): on_posted frees the letter
 
 void shmemi_ucx_ask(struct net_peer *peer, const struct net_question *question, const void *payload,
                     size_t bytes, void *answer, struct net_op *op)
