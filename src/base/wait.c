@@ -29,6 +29,8 @@ void shmemi_wait_yield(struct waiter *waiter)
     if (waiter->waited < SLEEP_AFTER) {
         sched_yield();
         shmemi_spins_skipped = shmemi_now() - now > CROWDED_YIELD ? SPIN_LIMIT : 0;
+        /* System calls in a row would slow a thread that shares this core. */
+        waiter->spins = 0;
         return;
     }
     size_t length = min_size(waiter->waited / SLEEP_DIVISOR, LONGEST_SLEEP);

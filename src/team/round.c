@@ -50,8 +50,8 @@ OUT_OF_LINE static void await_patiently(const struct channel *channel,
                                         const struct mailbox *mailbox)
 {
     struct vigil vigil = {0};
-    for (struct waiter waiter = {0}; !holds_round(mailbox, channel->round);) {
-        shmemi_wait_yield(&waiter);
+    for (struct waiter waiter = {.spins = SPIN_LIMIT}; !holds_round(mailbox, channel->round);) {
+        wait_pause(&waiter);
         if (vigil_is_due(&vigil, &waiter))
             look_for_absentees(channel, &vigil);
     }
