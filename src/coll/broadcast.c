@@ -33,7 +33,7 @@ static void broadcast_among_nodes(const struct call *call, char *data, size_t by
     struct team *team = call->team;
     const struct grouping *nodes = &team->by_node;
     int root_group = group_of(team, pe_at(&team->members, root));
-    meet_on_node(team);
+    shmemi_pace_senders(team);
     if (nodes->mine == root_group ? team->me != root : !is_leader(nodes))
         return;
     struct schedule schedule;

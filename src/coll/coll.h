@@ -41,6 +41,9 @@ static inline struct reduction part_of(const struct reduction *whole, size_t fir
 }
 
 void shmemi_barrier(struct team *team);
+/* For a collective in which some member only sends, and so could run ahead without limit.
+ * It also compares signatures within the node. */
+void shmemi_pace_senders(struct team *team);
 void shmemi_allreduce(const struct call *call, const struct reduction *reduction);
 void shmemi_scan(const struct call *call, const struct reduction *reduction, bool inclusive);
 

@@ -74,6 +74,15 @@ void shmemi_barrier(struct team *team)
     reduce_across_nodes(&call, &(struct reduction){.size = 1, .type = TYPE_UINT8, .op = OP_OR});
 }
 
+void shmemi_pace_senders(struct team *team)
+{
+    enum { CALLS_AHEAD = 64 };
+    if (team->calls % CALLS_AHEAD == 0)
+        shmemi_barrier(team);
+    else
+        meet_on_node(team);
+}
+
 void shmemi_agree_on_max(struct team *team, int64_t *values, size_t count)
 {
     struct call call = host_call(team);
@@ -102,7 +111,7 @@ void shmemi_scan(const struct call *call, const struct reduction *reduction, boo
         shmemi_node_scan(call, team->by_node.channel, reduction, inclusive);
     } else {
         struct schedule schedule;
-        meet_on_node(team);
+        shmemi_pace_senders(team);
         shmemi_schedule_scan(&schedule, team->me, team->members.size, inclusive);
         shmemi_run(call, &schedule, leaders_of(NULL), reduction);
     }

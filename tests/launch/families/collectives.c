@@ -76,14 +76,18 @@ static void data_collectives_on_active_sets(void)
         }
 }
 
-/* A root need not wait for anyone, so it may get many calls ahead of a slow member. */
+/* A root need not wait for anyone, so it may get ahead of a slow member, but not without limit. */
 static void broadcasts_from_a_root_that_runs_ahead(void)
 {
+    static long calls_done;
     for (long call = 0; call < 300; call++) {
         int root = call < 200 ? 0 : (int)(call % n_pes);
         long value = my_pe == root ? call : -1;
-        if (my_pe == n_pes - 1 && call % 100 == 0)
+        if (my_pe == n_pes - 1 && call % 100 == 0) {
             sleep_microseconds(5000);
+            EXPECT(shmem_long_atomic_fetch(&calls_done, 0) <= call + 64);
+        }
+        shmem_long_atomic_set(&calls_done, call, my_pe);
         EXPECT(shmem_broadcast(SHMEM_TEAM_WORLD, &value, &value, 1, root) == 0);
         EXPECT(value == call);
     }
