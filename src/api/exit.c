@@ -1,5 +1,5 @@
 /* How a PE's process ends: without shmem_finalize, or through any PE's shmem_global_exit. */
-#include <errno.h>
+#include <dlfcn.h>
 #include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,8 +16,8 @@
 /* A PE's exit_request: one of these, and the status in the low byte. */
 enum { FROM_OTHER_PE = 1 << 8, FROM_THIS_PE = 2 << 8, STOP_WATCHING = 3 << 8, STATUS_BITS = 0xff };
 
-/* How long the caller's exit handlers may take, and how long a stream may stay locked. */
-enum { HANDLER_SECONDS = 5, FLUSH_SECONDS = 2 };
+/* How long the caller's exit handlers may take, a stream may stay locked, and PEs take to meet. */
+enum { HANDLER_SECONDS = 5, FLUSH_SECONDS = 2, MEETING_SECONDS = 30 };
 
 static pid_t pe_process;
 static int exit_status;
@@ -66,33 +66,52 @@ bool shmemi_is_past_finalizing(void)
     return is_in_global_exit || getpid() != pe_process;
 }
 
+/* A C++ program's cout and clog may have buffers of their own. They are zeros until constructed. */
+static void flush_cpp_stream(const char *symbol)
+{
+    void *(*flush)(void *stream);
+    void **stream = dlsym(RTLD_DEFAULT, symbol);
+    *(void **)&flush = dlsym(RTLD_DEFAULT, "_ZNSo5flushEv");
+    if (flush && stream && *stream)
+        flush(stream);
+}
+
 static void *flush_streams(void *unused)
 {
     (void)fflush(stdout);
+    flush_cpp_stream("_ZSt4cout");
+    flush_cpp_stream("_ZSt4clog");
     (void)fflush(NULL);
     return unused;
 }
 
-/* A thread that waits for input holds its stream's lock, perhaps for good. */
-static void flush_in_time(void)
+static void *meet(void *unused)
 {
-    pthread_t flusher;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += FLUSH_SECONDS;
-    if (start_thread(&flusher, "shmem-flush", flush_streams) == 0)
-        pthread_timedjoin_np(flusher, NULL, &deadline);
+    shmemi_launcher_barrier();
+    return unused;
 }
 
-/* The launcher kills the other PEs once one exits with a failure, so all flush before any does. */
+static bool finishes_within(int seconds, void *(*task)(void *))
+{
+    pthread_t thread;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += seconds;
+    return start_thread(&thread, "shmem-exit", task) == 0 &&
+           pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+}
+
+/* The launcher kills the other PEs once one exits with a failure, so all flush before any does.
+ * Nothing is awaited for ever: a thread that reads input holds its stream's lock, and MPI may have
+ * a fence of its own open. */
 static void leave_together(void)
 {
-    shmemi_launcher_barrier();
+    bool have_met = finishes_within(MEETING_SECONDS, meet);
     if (shmemi_net)
         shmemi_net->freeze();
-    flush_in_time();
-    shmemi_launcher_barrier();
-    shmemi_launcher_disconnect();
+    finishes_within(FLUSH_SECONDS, flush_streams);
+    if (have_met && finishes_within(MEETING_SECONDS, meet))
+        shmemi_launcher_disconnect();
 }
 
 static void leave_together_once(void)

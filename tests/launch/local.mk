@@ -6,7 +6,7 @@ LAUNCH_TESTS = \
 	tests/launch/settings.test tests/launch/threads.test
 TESTS += $(LAUNCH_TESTS)
 EXTRA_DIST += $(LAUNCH_TESTS) tests/launch/common.sh tests/launch/supervise \
-	tests/launch/programs/with_mpi.c
+	tests/launch/programs/streams.cpp tests/launch/programs/with_mpi.c
 
 LAUNCH_CPPFLAGS = $(UNIT_CPPFLAGS) -I$(srcdir)/tests/launch
 LAUNCH_LIBS = tests/launch/libsupport.la libreproshmem.la $(TEST_LIBS) -lm
