@@ -188,16 +188,16 @@ Visit::~Visit()
     check_driver(driver.set_context(previous), "cuCtxSetCurrent");
 }
 
-void enter_device(int device)
+void enter_device(int device, bool waits)
 {
     CUcontext entered = nullptr;
     check_driver(driver.get_context(&callers_context), "cuCtxGetCurrent");
-    if (callers_context)
+    if (waits && callers_context)
         wait_for_caller();
     check_unless_exiting(cudaSetDevice(device), "cudaSetDevice");
     check_driver(driver.get_context(&entered), "cuCtxGetCurrent");
     /* The handle of a default stream names another queue in each context. */
-    if (entered != callers_context)
+    if (waits && entered != callers_context)
         wait_for_caller();
 }
 

@@ -24,7 +24,7 @@ void check_unless_exiting(cudaError_t result, const char *what);
 const char *start(void (*report)(const char *message));
 int current_device();
 void set_stream(void *stream);
-void enter_device(int device);
+void enter_device(int device, bool waits);
 void leave_device();
 
 /* Makes a device current until the end of the scope. */

@@ -12,6 +12,7 @@ extern "C" __attribute__((visibility("default"))) const gpu_module shmemi_gpu_mo
     .current_device = gpu::current_device,
     .set_stream = gpu::set_stream,
     .enter = gpu::enter,
+    .enter_at_once = gpu::enter_at_once,
     .leave = gpu::leave,
     .free_bytes = gpu::free_bytes,
     .allocate = gpu::allocate,

@@ -129,7 +129,13 @@ Workspace &workspace()
 
 void enter(int device)
 {
-    enter_device(device);
+    enter_device(device, true);
+    entered_device = device;
+}
+
+void enter_at_once(int device)
+{
+    enter_device(device, false);
     entered_device = device;
 }
 

@@ -89,6 +89,7 @@ struct Workspace {
 
 Workspace &workspace();
 void enter(int device);
+void enter_at_once(int device);
 void leave();
 void *scratch(size_t bytes);
 void trim();

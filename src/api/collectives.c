@@ -13,11 +13,12 @@ int shmemi_api_sync(routine_t routine, const struct members *members)
     return 0;
 }
 
-/* Within a node, the barrier's own release and acquire complete the stores. */
+/* If all PEs are on one node and take part, the barrier's release and acquire complete the stores.
+ */
 void shmemi_api_barrier(routine_t routine, const struct members *members)
 {
     enter(routine);
-    if (shmemi_net)
+    if (shmemi_net || members->has_active_set)
         rma_quiet();
     shmemi_api_sync(routine, members);
 }

@@ -109,6 +109,6 @@ int shmemi_api_cuda_set_stream(routine_t routine, void *stream)
         shmemi_warn("%s", problem.text);
         return 1;
     }
-    shmemi_gpu_set_stream(stream);
+    loaded_gpu()->set_stream(stream);
     return 0;
 }

@@ -15,6 +15,8 @@ static inline void copy_bytes(void *dest, const void *source, size_t bytes)
         memmove(dest, source, 8);
     else if (bytes == 4)
         memmove(dest, source, 4);
+    else if (bytes == 2)
+        memmove(dest, source, 2);
     else if (bytes)
         memmove(dest, source, bytes);
     // NOLINTEND(clang-analyzer-core.NonNullParamChecker)
@@ -52,6 +54,11 @@ static inline void prefetch_to_write(const void *address)
 static inline void order_stores(void)
 {
     FENCE(memory_order_release);
+}
+
+static inline void order_loads(void)
+{
+    FENCE(memory_order_acquire);
 }
 
 static inline void order_all_accesses(void)

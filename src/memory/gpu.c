@@ -121,20 +121,9 @@ int shmemi_gpu_home(int device)
     return atomic_compare_exchange_strong(&home, &known, device) ? device : known;
 }
 
-static THREAD_LOCAL void *thread_stream;
-
-void shmemi_gpu_set_stream(void *stream)
-{
-    thread_stream = stream;
-    loaded_gpu()->set_stream(stream);
-}
-
 void shmemi_gpu_enter_home(void)
 {
-    const struct gpu_module *gpu = loaded_gpu();
-    gpu->set_stream(NULL);
-    gpu->enter(home);
-    gpu->set_stream(thread_stream);
+    loaded_gpu()->enter_at_once(home);
 }
 
 void shmemi_gpu_stop(void)

@@ -27,7 +27,6 @@ int shmemi_device_of(const void *address, const char *argument);
 int shmemi_gpu_home(int device);
 /* Enters the home device without waiting for the thread's stream, which may no longer exist. */
 void shmemi_gpu_enter_home(void);
-void shmemi_gpu_set_stream(void *stream);
 /* Lets the module free what it keeps between calls, and forgets the home device. */
 void shmemi_gpu_stop(void);
 

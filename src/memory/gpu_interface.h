@@ -32,6 +32,7 @@ struct gpu_module {
     /* Everything below runs on the calling thread between enter and leave, which do not nest. enter
      * selects the device and waits for the thread's stream; leave restores the caller's device. */
     void (*enter)(int device);
+    void (*enter_at_once)(int device); /* does not wait, for work that is not the program's */
     void (*leave)(void);
 
     size_t (*free_bytes)(void);

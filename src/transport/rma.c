@@ -39,20 +39,19 @@ void shmemi_flush_network(void)
     pthread_mutex_unlock(&lock);
 }
 
-static int home_device(void)
-{
-    return shmemi_gpu_home(NO_DEVICE);
-}
-
-/* A payload is written to the device heap; an answer is read from it. */
+/* A payload is written to the device heap; an answer is read from it. The progress thread must not
+ * wait for the program's kernels. */
 static void answer_device_copy(const struct net_question *question, const void *payload,
                                size_t bytes, void *answer)
 {
+    const struct gpu_module *gpu = loaded_gpu();
     char *address = shmemi_memory.segments[SEGMENT_DEVICE].base + question->subject;
+    shmemi_gpu_enter_home();
     if (bytes)
-        shmemi_gpu_copy(home_device(), address, payload, bytes);
+        gpu->engine.copy(address, payload, bytes);
     else
-        shmemi_gpu_copy(home_device(), answer, address, question->answer_bytes);
+        gpu->engine.copy(answer, address, question->answer_bytes);
+    gpu->leave();
 }
 
 void shmemi_rma_start(void)
@@ -94,7 +93,9 @@ static void get_to_host(struct target target, void *dest, size_t bytes, bool wai
 static int device_for(struct target target, const void *local)
 {
     int device = loaded_gpu() ? shmemi_device_of(local, "the local buffer") : NO_DEVICE;
-    return device == NO_DEVICE && target.place.segment == SEGMENT_DEVICE ? home_device() : device;
+    return device == NO_DEVICE && target.place.segment == SEGMENT_DEVICE
+               ? shmemi_gpu_home(NO_DEVICE)
+               : device;
 }
 
 static void copy_within_node(int device, void *dest, const void *source, size_t bytes)

@@ -49,6 +49,7 @@ static inline void rma_get(struct target target, void *dest, size_t bytes, bool 
         copy_bytes(dest, source, bytes);
     else
         shmemi_get_indirectly(target, dest, bytes, waits);
+    order_loads(); /* a get that has returned is over, whatever the program does next */
 }
 
 /* Sequentially consistent, so that an atomic can hand over data as a lock or a signal does. */
