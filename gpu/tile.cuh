@@ -52,7 +52,7 @@ template <class Op, unsigned WIDTH = WARP, class T> DEVICE_INLINE T across_lanes
     return value;
 }
 
-/* The contract's tree over a tile, on all its lanes, which relies on each step being commutative.
+/* The ordered tree over a tile, on all its lanes, which relies on each step being commutative.
  *
  * At each level within the rows, two lanes split their rows between them, so that the number of
  * shuffles halves. A lane ends with the rows that equal its number modulo WIDTH, and what is left

@@ -1,4 +1,4 @@
-/* Every schedule, for every size and several placements, gives each PE exactly the contract's tree,
+/* Every schedule, for every size and several placements, gives each PE exactly the ordered tree,
  * within the costs that the manual states. */
 #include <stdlib.h>
 
