@@ -43,6 +43,9 @@ bool shmemi_net_start(void (*before_unload)(void), struct problem *problem)
 {
     void *address = NULL;
     size_t bytes = 0;
+    /* UCX has files in /dev/shm while it starts, so a job that is being killed must not get there.
+     */
+    shmemi_launcher_barrier();
     if (!has_problem(problem))
         shmemi_net = shmemi_module_load("ucx", "shmemi_net_module", NET_INTERFACE_VERSION, problem);
     if (shmemi_net) {

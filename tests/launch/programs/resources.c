@@ -168,15 +168,20 @@ static void use_teams_and_contexts(int teams)
     }
 }
 
+/* A leak shows in every batch; the first touches of UCX's buffers do not. */
 static void teams_and_contexts_give_memory_back(void)
 {
     use_teams_and_contexts(50);
-    size_t resident = process_memory("status", "VmRSS");
-    size_t files = open_files();
-    use_teams_and_contexts(600);
-    size_t now = process_memory("status", "VmRSS");
-    if (now > resident + MIB)
-        FAIL("600 teams and their contexts left %zu KiB behind", (now - resident) / 1024);
+    size_t files = open_files(), least_growth = SIZE_MAX;
+    for (int batch = 0; batch < 3; batch++) {
+        size_t before = process_memory("status", "VmRSS");
+        use_teams_and_contexts(600);
+        size_t after = process_memory("status", "VmRSS");
+        size_t growth = after > before ? after - before : 0;
+        least_growth = growth < least_growth ? growth : least_growth;
+    }
+    if (least_growth > MIB)
+        FAIL("600 teams and their contexts left %zu KiB behind", least_growth / 1024);
     EXPECT(open_files() <= files);
 }
 
