@@ -59,7 +59,7 @@ static void post(ucp_ep_h endpoint, unsigned id, struct letter *letter, size_t p
     leave_plane(plane);
     if (!UCS_PTR_IS_PTR(request))
         free(letter);
-} // NOLINT(clang-analyzer-unix.Malloc): on_posted frees the letter
+}
 
 void shmemi_ucx_ask(struct net_peer *peer, const struct net_question *question, const void *payload,
                     size_t bytes, void *answer, struct net_op *op)
@@ -70,7 +70,7 @@ void shmemi_ucx_ask(struct net_peer *peer, const struct net_question *question, 
     if (bytes)
         memcpy(letter->payload, payload, bytes);
     post(peer->endpoints[PLANE_ONE_SIDED], QUESTION_ID, letter, bytes, peer->pe);
-}
+} // NOLINT(clang-analyzer-unix.Malloc): on_posted frees the letter
 
 static ucs_status_t on_question(void *unused, const void *header, size_t header_bytes, void *data,
                                 size_t bytes, const ucp_am_recv_param_t *parameters)
