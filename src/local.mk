@@ -34,7 +34,8 @@ libcore_la_SOURCES = \
 	src/team/placement.h src/team/round.c src/team/signature.c src/team/signature.h \
 	src/team/team.c src/team/team.h src/team/vigil.c src/team/vigil.h \
 	src/transport/atomic_op.h src/transport/net.c src/transport/net.h \
-	src/transport/net_interface.h src/transport/rma.c src/transport/rma.h
+	src/transport/net_interface.h src/transport/rma.c src/transport/rma.h \
+	src/transport/watchdog.c src/transport/watchdog.h
 libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS) -DMODULE_DIRECTORY='"$(pkglibdir)"'
 libcore_la_CFLAGS = $(LIBRARY_CFLAGS)
 libcore_la_LIBADD = libkernel.la libtrace.la $(PMIX_LIBS) -ldl -lrt
@@ -50,8 +51,12 @@ if HAVE_UCX
 pkglib_LTLIBRARIES += reproshmem_ucx.la
 endif
 reproshmem_ucx_la_SOURCES = \
-	src/transport/ucx/connections.c src/transport/ucx/module.c src/transport/ucx/operations.c \
-	src/transport/ucx/progress.c src/transport/ucx/questions.c src/transport/ucx/state.h
+	src/transport/ucx/active_messages.c src/transport/ucx/active_messages.h \
+	src/transport/ucx/batches.c src/transport/ucx/connections.c src/transport/ucx/context.c \
+	src/transport/ucx/failures.c src/transport/ucx/messages.c src/transport/ucx/module.c \
+	src/transport/ucx/one_sided.h src/transport/ucx/progress.c src/transport/ucx/questions.c \
+	src/transport/ucx/regions.c src/transport/ucx/requests.c src/transport/ucx/service.c \
+	src/transport/ucx/state.h src/transport/ucx/transfers.c
 reproshmem_ucx_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CFLAGS)
 reproshmem_ucx_la_CFLAGS = $(LIBRARY_CFLAGS)
 reproshmem_ucx_la_LIBADD = $(UCX_LIBS)

@@ -59,6 +59,12 @@ static inline int check_pe(shmem_ctx_t ctx, int pe)
     return shmemi_check_pe(ctx, pe);
 }
 
+/* What the network knows a checked context by. */
+static inline uintptr_t number_of(shmem_ctx_t ctx)
+{
+    return ctx == SHMEM_CTX_DEFAULT ? DEFAULT_CONTEXT : (uintptr_t)ctx;
+}
+
 _Noreturn void shmemi_fail_too_large(size_t count, size_t size, const char *argument);
 
 static inline size_t check_bytes(size_t count, size_t size, const char *argument)
@@ -92,7 +98,7 @@ static inline struct target check_target(const void *address, size_t bytes, int 
     struct place place = place_of(address, bytes);
     if (UNLIKELY(!is_reachable(place, pe)))
         shmemi_fail_not_symmetric(address, bytes, pe, argument);
-    return (struct target){pe, place};
+    return (struct target){pe, place, DEFAULT_CONTEXT};
 }
 
 _Noreturn void shmemi_fail_not_atomic(const void *address, size_t size, const char *argument);

@@ -19,7 +19,7 @@ void shmemi_api_barrier(routine_t routine, const struct members *members)
 {
     enter(routine);
     if (shmemi_net || members->has_active_set)
-        rma_quiet();
+        rma_quiet(DEFAULT_CONTEXT);
     shmemi_api_sync(routine, members);
 }
 

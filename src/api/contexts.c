@@ -1,4 +1,5 @@
-/* Contexts, and ordering. Every context's fence and quiet cover all of the PE's operations. */
+/* Contexts, and ordering. Any context's fence orders all of the PE's operations, and the default
+ * context's quiet completes them all. */
 #include "api/check.h"
 
 int shmemi_api_team_create_ctx(routine_t routine, shmem_team_t handle, long options,
@@ -22,7 +23,7 @@ void shmemi_api_ctx_destroy(routine_t routine, shmem_ctx_t ctx)
     if (ctx == SHMEM_CTX_DEFAULT)
         shmemi_fail("ctx is SHMEM_CTX_DEFAULT: destroy only contexts that the program made");
     struct context *context = shmemi_check_context(ctx);
-    rma_quiet();
+    rma_quiet(number_of(ctx));
     shmemi_context_destroy(context);
 }
 
@@ -58,7 +59,7 @@ void shmemi_api_fence(routine_t routine, shmem_ctx_t ctx)
 void shmemi_api_quiet(routine_t routine, shmem_ctx_t ctx)
 {
     if (enter_context(routine, ctx))
-        rma_quiet();
+        rma_quiet(number_of(ctx));
 }
 
 void shmemi_api_pe_quiet(routine_t routine, shmem_ctx_t ctx, const int *target_pes, size_t npes)
@@ -66,10 +67,12 @@ void shmemi_api_pe_quiet(routine_t routine, shmem_ctx_t ctx, const int *target_p
     if (!enter_context(routine, ctx) || npes == 0)
         return;
     check_not_null(target_pes, "target_pes");
-    bool uses_network = false;
-    for (size_t i = 0; i < npes; i++)
-        uses_network |= shmemi_job.pes[check_pe(ctx, target_pes[i])].slot < 0;
-    if (uses_network)
-        shmemi_flush_network();
+    struct net_op op = {0};
+    for (size_t i = 0; i < npes; i++) {
+        int pe = check_pe(ctx, target_pes[i]);
+        if (shmemi_job.pes[pe].slot < 0)
+            shmemi_begin_quiet(pe, number_of(ctx), &op);
+    }
+    shmemi_net_wait(PLANE_ONE_SIDED, &op);
     order_all_accesses();
 }

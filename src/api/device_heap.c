@@ -9,18 +9,6 @@ static struct extent *extent_in(int slot)
     return &shmemi_memory_in_slot[slot].segments[SEGMENT_DEVICE];
 }
 
-/* Returns whether no PE has a problem. Only the first that has one keeps it. Also brings all to
- * the least of their sizes. */
-static bool agree(struct problem *problem, size_t *size)
-{
-    int64_t negated[] = {has_problem(problem) ? -shmemi_job.pe : INT64_MIN, -(int64_t)*size};
-    shmemi_agree_on_max(shmemi_predefined_teams[TEAM_WORLD], negated, 2);
-    if (negated[0] != -shmemi_job.pe)
-        problem->text[0] = '\0';
-    *size = (size_t)-negated[1];
-    return negated[0] == INT64_MIN;
-}
-
 static size_t wanted_size(const struct gpu_module *gpu, struct problem *problem)
 {
     int device = gpu->current_device(), home = shmemi_gpu_home(device);
@@ -56,9 +44,10 @@ static void map_neighbours(const struct gpu_module *gpu, const struct extent *mi
 
 bool shmemi_device_heap_create(struct problem *problem)
 {
+    struct team *world = shmemi_predefined_teams[TEAM_WORLD];
     const struct gpu_module *gpu = shmemi_gpu_load(problem);
     struct extent heap = {NULL, gpu ? wanted_size(gpu, problem) : 0};
-    if (!agree(problem, &heap.size) || !gpu)
+    if (!shmemi_agree_on_problem(world, problem, &heap.size) || !gpu)
         return false;
     shmemi_gpu_enter_home();
     heap.base = gpu->allocate(heap.size);
@@ -69,7 +58,7 @@ bool shmemi_device_heap_create(struct problem *problem)
                        heap.size);
     /* Before the agreement, after which other nodes may write to it. */
     shmemi_memory.segments[SEGMENT_DEVICE] = heap;
-    bool is_made = agree(problem, &heap.size);
+    bool is_made = shmemi_agree_on_problem(world, problem, &heap.size);
     if (is_made) {
         map_neighbours(gpu, &heap);
     } else {

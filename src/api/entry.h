@@ -100,8 +100,10 @@ void shmemi_api_ibget(routine_t routine, shmem_ctx_t ctx, void *dest, const void
                       ptrdiff_t dst, ptrdiff_t sst, size_t bsize, size_t nblocks, int pe);
 
 /* Atomics. Operands and results are the value's bits in the low end of a uint64_t (the high end is
- * ignored). inc is an add of 1. A non-blocking fetch is the blocking one, stored by the wrapper. */
+ * ignored). inc is an add of 1. */
 uint64_t shmemi_api_atomic_fetch(routine_t routine, shmem_ctx_t ctx, const void *dest,
+                                 uint64_t value, uint64_t cond, int pe);
+void shmemi_api_atomic_fetch_nbi(routine_t routine, shmem_ctx_t ctx, void *fetch, const void *dest,
                                  uint64_t value, uint64_t cond, int pe);
 void shmemi_api_atomic_post(routine_t routine, shmem_ctx_t ctx, void *dest, uint64_t value, int pe);
 

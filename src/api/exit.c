@@ -1,4 +1,5 @@
-/* How a PE's process ends: without shmem_finalize, or through any PE's shmem_global_exit. */
+/* How a PE's process ends: without shmem_finalize, through any PE's shmem_global_exit, or after a
+ * failure on its node. */
 #include <dlfcn.h>
 #include <linux/futex.h>
 #include <stdio.h>
@@ -11,13 +12,22 @@
 #include "api/lifetime.h"
 #include "base/thread.h"
 #include "job/launcher.h"
+#include "kernel/fpenv.h"
 #include "memory/own.h"
 
 /* A PE's exit_request: one of these, and the status in the low byte. */
-enum { FROM_OTHER_PE = 1 << 8, FROM_THIS_PE = 2 << 8, STOP_WATCHING = 3 << 8, STATUS_BITS = 0xff };
+enum {
+    FROM_OTHER_PE = 1 << 8,
+    FROM_THIS_PE = 2 << 8,
+    STOP_WATCHING = 3 << 8,
+    JOB_HAS_FAILED = 4 << 8,
+    STATUS_BITS = 0xff
+};
 
 /* How long the caller's exit handlers may take, a stream may stay locked, and PEs take to meet. */
 enum { HANDLER_SECONDS = 5, FLUSH_SECONDS = 2, MEETING_SECONDS = 30 };
+/* How long the launcher may take to end a job that has failed. */
+enum { ABORT_SECONDS = 5 };
 
 static pid_t pe_process;
 static int exit_status;
@@ -40,17 +50,24 @@ static bool request_exit(int slot, unsigned request)
     return is_first;
 }
 
-static void request_exit_of_node(int status)
+static void request_exit_of_node(unsigned request)
 {
     for (int slot = 0; slot < shmemi_job.slots; slot++)
-        request_exit(slot, FROM_OTHER_PE | (status & STATUS_BITS));
+        request_exit(slot, request);
+}
+
+/* The launcher cannot end the PEs of a node that it cannot reach, so they do it themselves. */
+static void announce_failure(void)
+{
+    if (getpid() == pe_process)
+        request_exit_of_node(JOB_HAS_FAILED);
 }
 
 static void answer_exit(const struct net_question *question, const void *payload, size_t bytes,
                         void *answer)
 {
     (void)payload, (void)bytes, (void)answer;
-    request_exit_of_node((int)question->subject);
+    request_exit_of_node((unsigned)question->subject);
 }
 
 void shmemi_exit_prepare(void)
@@ -128,6 +145,11 @@ static void *watch(void *unused)
     unsigned request = *word;
     if (request == STOP_WATCHING)
         return unused;
+    if (request == JOB_HAS_FAILED) {
+        sleep(ABORT_SECONDS);
+        finishes_within(FLUSH_SECONDS, flush_streams);
+        _exit(EXIT_FAILURE);
+    }
     is_in_global_exit = true;
     shmemi_ignore_failures();
     if ((request & ~(unsigned)STATUS_BITS) == FROM_THIS_PE)
@@ -140,6 +162,8 @@ bool shmemi_exit_watch(struct problem *problem)
 {
     int error = shmemi_job.npes > 1 ? start_thread(&watcher, "shmem-exit", watch) : 0;
     is_watching = shmemi_job.npes > 1 && !error;
+    if (is_watching)
+        shmemi_before_ending_job(announce_failure);
     return !error || shmemi_problem(problem, "cannot start a thread (%s): raise ulimit -u or -v",
                                     strerror(error));
 }
@@ -147,6 +171,7 @@ bool shmemi_exit_watch(struct problem *problem)
 void shmemi_exit_unwatch(void)
 {
     if (is_watching) {
+        shmemi_before_ending_job(NULL);
         request_exit(shmemi_job.slot, STOP_WATCHING);
         pthread_join(watcher, NULL);
     }
@@ -163,14 +188,18 @@ void shmemi_api_global_exit(routine_t routine, int status)
         shmemi_await_end();
     }
     is_in_global_exit = true;
-    request_exit_of_node(status);
+    unsigned request = FROM_OTHER_PE | (status & STATUS_BITS);
+    request_exit_of_node(request);
+    struct net_op asked = {0};
     for (int pe = 0, node = 0; pe < shmemi_job.npes; pe++) {
         if (shmemi_job.pes[pe].node != node)
             continue;
         node++;
         if (shmemi_job.pes[pe].slot < 0)
-            shmemi_net_ask(pe, (struct net_question){ASK_EXIT, 0, (uint64_t)status}, NULL, 0, NULL);
+            shmemi_net->ask(shmemi_net_peer(pe), &(struct net_question){ASK_EXIT, 0, request}, NULL,
+                            0, NULL, &asked);
     }
+    shmemi_net_wait(PLANE_ONE_SIDED, &asked);
     exit(status);
 }
 
@@ -182,6 +211,7 @@ __attribute__((destructor)) void shmemi_at_unload(void)
     if (has_run || getpid() != pe_process)
         return;
     has_run = true;
+    struct fp_state controls = fp_isolate();
     if (is_in_global_exit) {
         leave_together_once();
         if (own_header(shmemi_job.slot)->exit_request < FROM_THIS_PE)
@@ -194,4 +224,5 @@ __attribute__((destructor)) void shmemi_at_unload(void)
             shmemi_finalize_at_exit();
         shmemi_launcher_disconnect();
     }
+    fp_restore(controls);
 }

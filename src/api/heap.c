@@ -11,6 +11,9 @@
 /* Pages of blocks this large go back to the system when they are freed or cleared. */
 #define RETURNED_BYTES (32 * MIB)
 
+/* The network is given the heap in steps of this much, or of an eighth of what it has. */
+#define REGISTRATION_STEP (16 * MIB)
+
 struct heap {
     enum segment segment;
     const char *variable;
@@ -22,6 +25,9 @@ static struct heap host_heap = {.segment = SEGMENT_HEAP, .variable = "SHMEM_SYMM
 static struct heap device_heap = {.segment = SEGMENT_DEVICE,
                                   .variable = "SHMEM_DEVICE_SYMMETRIC_SIZE"};
 
+/* How much of the host's heap the network has registered. */
+static size_t registered_bytes;
+
 static const struct extent *extent_of(const struct heap *heap)
 {
     return &shmemi_memory.segments[heap->segment];
@@ -30,6 +36,7 @@ static const struct extent *extent_of(const struct heap *heap)
 void shmemi_heap_start(void)
 {
     shmemi_allocator_start(&host_heap.allocator, extent_of(&host_heap)->size);
+    registered_bytes = 0;
 }
 
 void shmemi_heap_stop(void)
@@ -41,7 +48,7 @@ void shmemi_heap_stop(void)
 static void barrier(struct signature signature)
 {
     struct team *world = shmemi_predefined_teams[TEAM_WORLD];
-    rma_quiet();
+    rma_quiet(DEFAULT_CONTEXT);
     team_begin(world, signature);
     shmemi_barrier(world);
 }
@@ -85,6 +92,33 @@ static void clear(char *block, size_t size)
     memset(end, 0, (size_t)(block + size - end));
 }
 
+/* Collective, after a barrier. A card pins what it registers, so it gets only what is in use. */
+static bool register_up_to(const char *end)
+{
+    const struct extent *heap = extent_of(&host_heap);
+    size_t bytes = (size_t)(end - heap->base);
+    if (!shmemi_net || bytes <= registered_bytes)
+        return true;
+    bytes = round_up(max_size(bytes, registered_bytes + registered_bytes / 8), REGISTRATION_STEP);
+    bytes = min_size(bytes, heap->size);
+
+    static bool has_warned;
+    struct problem problem = {0};
+    const char *refusal = shmemi_net->add_region(
+        (struct extent){heap->base + registered_bytes, bytes - registered_bytes});
+    if (refusal)
+        shmemi_problem(&problem, "%s", refusal);
+    if (shmemi_agree_on_problem(shmemi_predefined_teams[TEAM_WORLD], &problem, &bytes)) {
+        registered_bytes = bytes;
+        return true;
+    }
+    shmemi_net->remove_last_region();
+    if (has_problem(&problem) && !has_warned)
+        shmemi_warn("%s", problem.text);
+    has_warned = true;
+    return false;
+}
+
 static void *allocate(size_t size, size_t alignment, bool clears)
 {
     if (size == 0)
@@ -99,7 +133,10 @@ static void *allocate(size_t size, size_t alignment, bool clears)
         clear(block, size);
     uint64_t padded_to = max_size(alignment, ALLOCATION_UNIT);
     barrier(signature_of(CALL_ALLOCATE, size, (uint32_t)hash_word(0, padded_to)));
-    return block;
+    if (!block || register_up_to(block + size))
+        return block;
+    shmemi_allocator_give(&host_heap.allocator, (size_t)(block - extent_of(&host_heap)->base));
+    return NULL;
 }
 
 void *shmemi_api_malloc(routine_t routine, size_t size)
@@ -174,13 +211,18 @@ void *shmemi_api_realloc(routine_t routine, void *ptr, size_t size)
     struct signature signature =
         signature_of(CALL_REALLOCATE, size, (uint32_t)hash_word(0, old.offset));
     barrier(signature);
-    void *block = ptr;
-    if (!shmemi_allocator_resize(&host_heap.allocator, old.offset, size)) {
-        block = take(&host_heap, size, 1);
-        if (block) {
-            memcpy(block, ptr, old.size);
-            give(old);
-        }
+    bool stays = shmemi_allocator_resize(&host_heap.allocator, old.offset, size);
+    char *block = stays ? ptr : take(&host_heap, size, 1);
+    if (block && !register_up_to(block + size)) {
+        if (stays)
+            shmemi_allocator_resize(&host_heap.allocator, old.offset, old.size);
+        else
+            give(check_block(block));
+        block = NULL;
+    }
+    if (block && !stays) {
+        memcpy(block, ptr, old.size);
+        give(old);
     }
     barrier(signature);
     return block;

@@ -18,12 +18,13 @@ struct lock {
 static uint32_t update(struct target target, enum atomic_op operation, uint32_t value,
                        uint32_t condition)
 {
-    return (uint32_t)rma_atomic(target, operation, sizeof(uint32_t), value, condition, true);
+    return (uint32_t)rma_fetch(target, (struct update){operation, sizeof value, value, condition});
 }
 
 static void tell(const struct lock *lock, uint32_t pe_plus_one, uint32_t news)
 {
-    update((struct target){(int)pe_plus_one - 1, lock->entry.place}, ATOMIC_OR, news, 0);
+    update((struct target){(int)pe_plus_one - 1, lock->entry.place, DEFAULT_CONTEXT}, ATOMIC_OR,
+           news, 0);
 }
 
 static uint32_t await(const struct lock *lock, uint32_t bits)
@@ -77,7 +78,7 @@ int shmemi_api_test_lock(routine_t routine, long *address)
             return 0;
         *lock.own_entry = 0;
     }
-    shmemi_wait_after_failed_test();
+    rma_after_failed_test();
     return 1;
 }
 
@@ -86,7 +87,7 @@ void shmemi_api_clear_lock(routine_t routine, long *address)
     struct lock lock = check_lock(routine, address);
     if (!(*lock.own_entry & IS_IN_USE))
         shmemi_fail("lock (%p) is not held by this PE: set it before clearing it", (void *)address);
-    rma_quiet();
+    rma_quiet(DEFAULT_CONTEXT);
     uint32_t successor = *lock.own_entry & SUCCESSOR;
     if (!successor && update(lock.tail, ATOMIC_COMPARE_SWAP, 0, my_name()) != my_name())
         successor = await(&lock, SUCCESSOR);

@@ -13,6 +13,7 @@
 #include "coll/coll.h"
 #include "coll/scratch.h"
 #include "job/launcher.h"
+#include "kernel/fpenv.h"
 #include "memory/descriptors.h"
 #include "memory/own.h"
 #include "memory/statics.h"
@@ -123,6 +124,8 @@ static bool start_services(int listener, struct problem *problem)
     }
     if (!shmemi_job_agree(problem))
         return false;
+    if (shmemi_net)
+        shmemi_net_watch_links();
     announce(mode);
     return true;
 }
@@ -169,7 +172,10 @@ static bool start(routine_t routine)
 {
     shmemi_routine = routine->name;
     pthread_mutex_lock(&lifetime_lock);
+    /* PMIx and UCX compute with doubles, and the threads that start here inherit these controls. */
+    struct fp_state controls = fp_isolate();
     bool is_running = unmatched_starts > 0 || start_library();
+    fp_restore(controls);
     unmatched_starts += is_running;
     pthread_mutex_unlock(&lifetime_lock);
     return is_running;
@@ -214,7 +220,7 @@ void shmemi_api_query_initialized(routine_t routine, int *initialized)
 static void take_leave(void)
 {
     struct team *team = shmemi_predefined_teams[TEAM_OF_FINALIZE];
-    rma_quiet();
+    rma_quiet(DEFAULT_CONTEXT);
     atomic_store_explicit(&own_header(shmemi_job.slot)->is_finalizing, true, memory_order_release);
     team_begin(team, signature_of(CALL_FINALIZE, 0, 0));
     shmemi_barrier(team);
@@ -232,9 +238,11 @@ void shmemi_api_finalize(routine_t routine)
     if (unmatched_starts > 1) {
         shmemi_api_barrier(routine, &(struct members){.team = SHMEM_TEAM_WORLD});
     } else if (unmatched_starts == 1) {
+        struct fp_state controls = fp_isolate();
         take_leave();
         stop_services();
         shmemi_job_leave();
+        fp_restore(controls);
     }
     unmatched_starts -= unmatched_starts > 0;
     pthread_mutex_unlock(&lifetime_lock);

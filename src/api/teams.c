@@ -143,7 +143,7 @@ void shmemi_api_team_destroy(routine_t routine, shmem_team_t handle)
         return;
     if (team->handle < PREDEFINED_TEAMS)
         shmemi_fail("team is predefined: destroy only teams that a split made");
-    rma_quiet();
+    rma_quiet(DEFAULT_CONTEXT);
     shmemi_team_destroy(team);
 }
 

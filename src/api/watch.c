@@ -67,7 +67,7 @@ int shmemi_api_test(routine_t routine, const void *ivar, int cmp, uint64_t cmp_v
     check_watch(routine, ivar, 1, cmp, "ivar");
     if (holds(routine, load(routine, ivar, 0), cmp, cmp_value))
         return 1;
-    shmemi_wait_after_failed_test();
+    rma_after_failed_test();
     return 0;
 }
 
@@ -95,7 +95,7 @@ static bool persists(const struct watch *watch, struct waiter *waiter)
     if (watch->waits)
         rma_pause(waiter);
     else
-        shmemi_wait_after_failed_test();
+        rma_after_failed_test();
     return watch->waits;
 }
 

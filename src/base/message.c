@@ -18,6 +18,7 @@ static void (*abort_whole_job)(void);
 static atomic_int own_failure_flag;
 static _Atomic(atomic_int *) failure_flag = &own_failure_flag;
 static atomic_bool failures_are_ignored;
+static void (*_Atomic before_ending_job)(void);
 
 void shmemi_message_start(int pe, void (*abort_job)(void))
 {
@@ -28,6 +29,11 @@ void shmemi_message_start(int pe, void (*abort_job)(void))
 void shmemi_share_failure_flag(atomic_int *flag)
 {
     failure_flag = flag ? flag : &own_failure_flag;
+}
+
+void shmemi_before_ending_job(void (*callback)(void))
+{
+    before_ending_job = callback;
 }
 
 void shmemi_ignore_failures(void)
@@ -99,6 +105,9 @@ static void flush_output(void)
 void shmemi_end_job(void)
 {
     flush_output();
+    void (*callback)(void) = before_ending_job;
+    if (callback)
+        callback();
     if (abort_whole_job)
         abort_whole_job();
     _exit(EXIT_FAILURE);
@@ -108,8 +117,8 @@ void shmemi_await_end(void)
 {
     enum { PATIENCE_SECONDS = 5 };
     flush_output();
-    uint64_t deadline = shmemi_now() + PATIENCE_SECONDS * SECOND;
-    while (failures_are_ignored || shmemi_now() < deadline)
+    uint64_t deadline = monotonic_now() + PATIENCE_SECONDS * SECOND;
+    while (failures_are_ignored || monotonic_now() < deadline)
         nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
     shmemi_end_job();
 }

@@ -38,6 +38,8 @@ __attribute__((returns_nonnull)) void *shmemi_allocate(size_t count, size_t size
 void shmemi_message_start(int pe, void (*abort_job)(void));
 /* Of the PEs that share this flag, only the first to fail prints. NULL for a flag of one's own. */
 void shmemi_share_failure_flag(atomic_int *flag);
+/* Has this called first whenever the PE ends the job. NULL for nothing. */
+void shmemi_before_ending_job(void (*callback)(void));
 /* From now on failures are the expected effects of an orderly exit. */
 void shmemi_ignore_failures(void);
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -40,6 +41,28 @@ static bool find(char path[PATH_MAX], const char *name)
     return try_path(path, MODULE_DIRECTORY, strlen(MODULE_DIRECTORY), "", name);
 }
 
+/* Signals are the program's, but as UCX is loaded it takes five, and the alternate stack. */
+static void *load_keeping_signals(const char *path)
+{
+    struct sigaction actions[NSIG] = {0}, now;
+    stack_t stack;
+    sigset_t all, mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    sigaltstack(NULL, &stack);
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, NULL, &actions[number]);
+
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+
+    for (int number = 1; number < NSIG; number++)
+        if (sigaction(number, NULL, &now) == 0 && now.sa_handler != actions[number].sa_handler)
+            sigaction(number, &actions[number], NULL);
+    sigaltstack(&stack, NULL);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return library;
+}
+
 const void *shmemi_module_load(const char *name, const char *symbol, int interface_version,
                                struct problem *problem)
 {
@@ -51,7 +74,7 @@ const void *shmemi_module_load(const char *name, const char *symbol, int interfa
                        path, name);
         return NULL;
     }
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *library = load_keeping_signals(path);
     const struct module_head *head = library ? dlsym(library, symbol) : NULL;
     if (!head)
         shmemi_problem(problem, "the module %s cannot be loaded: %s", path, dlerror());

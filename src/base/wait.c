@@ -13,22 +13,15 @@ enum { SLEEP_DIVISOR = 32 };
 
 THREAD_LOCAL unsigned shmemi_spins_skipped;
 
-uint64_t shmemi_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
-
 void shmemi_wait_yield(struct waiter *waiter)
 {
-    uint64_t now = shmemi_now();
+    uint64_t now = monotonic_now();
     if (!waiter->start)
         waiter->start = now;
     waiter->waited = now - waiter->start;
-    if (waiter->waited < SLEEP_AFTER) {
+    if (waiter->waited < SLEEP_AFTER || waiter->stays_awake) {
         sched_yield();
-        shmemi_spins_skipped = shmemi_now() - now > CROWDED_YIELD ? SPIN_LIMIT : 0;
+        shmemi_spins_skipped = monotonic_now() - now > CROWDED_YIELD ? SPIN_LIMIT : 0;
         /* System calls in a row would slow a thread that shares this core. */
         waiter->spins = 0;
         return;

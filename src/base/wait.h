@@ -2,6 +2,8 @@
 #ifndef BASE_WAIT_H
 #define BASE_WAIT_H
 
+#include <time.h>
+
 #include "base/common.h"
 
 #define MICROSECOND UINT64_C(1000)
@@ -12,14 +14,25 @@
 struct waiter {
     unsigned spins;
     uint64_t start;
-    uint64_t waited; /* nanoseconds, roughly */
+    uint64_t waited;  /* nanoseconds, roughly */
+    bool stays_awake; /* because the thread has work to do while it waits */
 };
 
 /* How long this thread spins: not at all while others want its core. */
 extern HIDDEN THREAD_LOCAL unsigned shmemi_spins_skipped;
 enum { SPIN_LIMIT = 128 };
 
-uint64_t shmemi_now(void);
+static inline uint64_t monotonic_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline struct timespec timespec_of(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
+}
 
 void shmemi_wait_yield(struct waiter *waiter);
 

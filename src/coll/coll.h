@@ -3,6 +3,7 @@
 #ifndef COLL_COLL_H
 #define COLL_COLL_H
 
+#include "base/message.h"
 #include "kernel/kernel.h"
 #include "team/grouping.h"
 
@@ -49,6 +50,9 @@ void shmemi_scan(const struct call *call, const struct reduction *reduction, boo
 
 /* Replaces each of a few host integers by its greatest value in the team. */
 void shmemi_agree_on_max(struct team *team, int64_t *values, size_t count);
+/* Returns whether no member has a problem. Only the first that has one keeps it. Also brings all to
+ * the least of their sizes. */
+bool shmemi_agree_on_problem(struct team *team, struct problem *problem, size_t *size);
 
 /* The rest move host memory. */
 void shmemi_broadcast(struct team *team, void *dest, const void *source, size_t bytes, int root,

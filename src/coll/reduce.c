@@ -91,6 +91,16 @@ void shmemi_agree_on_max(struct team *team, int64_t *values, size_t count)
         &call, &(struct reduction){data, data, count, sizeof *values, TYPE_INT64, OP_MAX, false});
 }
 
+bool shmemi_agree_on_problem(struct team *team, struct problem *problem, size_t *size)
+{
+    int64_t negated[] = {has_problem(problem) ? -team->me : INT64_MIN, -(int64_t)*size};
+    shmemi_agree_on_max(team, negated, 2);
+    if (negated[0] != -team->me)
+        problem->text[0] = '\0';
+    *size = (size_t)-negated[1];
+    return negated[0] == INT64_MIN;
+}
+
 static void clear(const struct call *call, char *dest, size_t bytes)
 {
     static char zeros[256 * KIB]; /* not const, which would put them in the library's file */

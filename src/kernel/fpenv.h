@@ -58,10 +58,27 @@ static inline void fp_leave(struct fp_state caller)
     }
 }
 
+/* For calls into other libraries, which may compute with any type. Restoring also takes back the
+ * flags that they raised, which a Fortran program would report when it stops. */
+static inline struct fp_state fp_isolate(void)
+{
+    return (struct fp_state){fp_enter(TYPE_DOUBLE).mxcsr, fp_enter(TYPE_LONG_DOUBLE).x87};
+}
+
+static inline void fp_restore(struct fp_state caller)
+{
+    uint32_t found, mxcsr = caller.mxcsr;
+    __asm__ volatile("stmxcsr %0" : "=m"(found));
+    if (__builtin_expect(found != mxcsr, 0))
+        __asm__ volatile("ldmxcsr %0" : : "m"(mxcsr) : "memory");
+    fp_leave((struct fp_state){MXCSR_DEFAULT, caller.x87});
+}
+
 #else
 
 struct fp_state {
     uint64_t fpcr; /* the default is 0 */
+    uint64_t fpsr; /* for fp_restore only */
 };
 
 static inline struct fp_state fp_enter(enum elem_type type)
@@ -78,6 +95,19 @@ static inline void fp_leave(struct fp_state caller)
 {
     if (__builtin_expect(caller.fpcr != 0, 0))
         __asm__ volatile("msr fpcr, %0" : : "r"(caller.fpcr) : "memory");
+}
+
+static inline struct fp_state fp_isolate(void)
+{
+    struct fp_state caller = fp_enter(TYPE_DOUBLE);
+    __asm__ volatile("mrs %0, fpsr" : "=r"(caller.fpsr));
+    return caller;
+}
+
+static inline void fp_restore(struct fp_state caller)
+{
+    __asm__ volatile("msr fpsr, %0" : : "r"(caller.fpsr) : "memory");
+    fp_leave(caller);
 }
 
 #endif

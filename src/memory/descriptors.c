@@ -54,7 +54,7 @@ static int open_socket(void)
 int shmemi_descriptors_listen(uint64_t *name, struct problem *problem)
 {
     if (getrandom(name, sizeof *name, GRND_NONBLOCK) != sizeof *name)
-        *name = hash_word(shmemi_now(), (uint64_t)getpid());
+        *name = hash_word(monotonic_now(), (uint64_t)getpid());
     struct sockaddr_un address;
     socklen_t length = address_for(&address, *name);
     int listener = open_socket();

@@ -1,4 +1,5 @@
-/* Communication contexts. All share the PE's connections, so one is only a team's numbering. */
+/* Communication contexts. All share the PE's connections, so one is a team's numbering, and a
+ * handle by which the network tells whose requests a quiet waits for. */
 #ifndef TEAM_CONTEXT_H
 #define TEAM_CONTEXT_H
 

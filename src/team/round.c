@@ -4,6 +4,7 @@
 #include "kernel/kernel.h"
 #include "team/channel.h"
 #include "team/vigil.h"
+#include "transport/net.h"
 
 static inline bool holds_round(const struct mailbox *mailbox, uint32_t round)
 {
@@ -51,6 +52,7 @@ OUT_OF_LINE static void await_patiently(const struct channel *channel,
 {
     struct vigil vigil = {0};
     for (struct waiter waiter = {.spins = SPIN_LIMIT}; !holds_round(mailbox, channel->round);) {
+        waiter.stays_awake = serve_other_nodes();
         wait_pause(&waiter);
         if (vigil_is_due(&vigil, &waiter))
             look_for_absentees(channel, &vigil);

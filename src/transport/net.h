@@ -10,15 +10,25 @@ extern HIDDEN const struct net_module *shmemi_net;
 
 /* Collective, even after a problem. before_unload is as in net_setup. */
 bool shmemi_net_start(void (*before_unload)(void), struct problem *problem);
+/* Once every PE has started. From then on, a node that is cut off ends the job. */
+void shmemi_net_watch_links(void);
 /* Collective, once no PE has anything more to send. */
 void shmemi_net_stop(void);
 
-/* Connects if need be. A PE that does not answer in time ends the job. */
+/* Starts to connect if need be. A PE that does not answer in time ends the job. */
 struct net_peer *shmemi_net_peer(int pe);
+/* NULL if this PE has never used the connection. */
+struct net_peer *shmemi_net_peer_in_use(int pe);
 
 /* Call between two looks at something that the plane will complete. */
 void shmemi_net_pause(enum net_plane plane, struct waiter *waiter);
 void shmemi_net_wait(enum net_plane plane, const struct net_op *op);
+
+/* For a thread that waits or tests for anything else. Returns whether other nodes keep it busy. */
+static inline bool serve_other_nodes(void)
+{
+    return shmemi_net && shmemi_net->serve();
+}
 
 static inline bool is_done(const struct net_op *op)
 {

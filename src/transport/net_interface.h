@@ -1,5 +1,5 @@
-/* All that the library and the network module know of each other. Nothing here blocks, and any
- * thread may call anything between start and stop. */
+/* All that the library and the network module know of each other. Nothing here waits for another
+ * PE, and any thread may call anything between start and stop. */
 #ifndef TRANSPORT_NET_INTERFACE_H
 #define TRANSPORT_NET_INTERFACE_H
 
@@ -8,7 +8,7 @@
 #include "memory/segment.h"
 #include "transport/atomic_op.h"
 
-enum { NET_INTERFACE_VERSION = 1, NET_SEGMENTS = SEGMENT_OWN };
+enum { NET_INTERFACE_VERSION = 2, NET_SEGMENTS = SEGMENT_OWN };
 
 /* One-sided traffic must wake its target; messages find their receiver polling. Keeping the two
  * apart spares the collectives a wake-up for each message. */
@@ -22,6 +22,31 @@ struct net_op {
     atomic_int unfinished; /* whichever thread completes one releases; the waiter acquires */
 };
 
+/* Any other number tells one of the program's contexts from the rest. The default context's quiet
+ * completes them all. */
+#define DEFAULT_CONTEXT ((uintptr_t)0)
+
+enum net_action { NET_PUT, NET_GET, NET_ATOMIC };
+
+/* A put, get or atomic on host memory. */
+struct net_request {
+    enum net_action action;
+    struct place place;
+    size_t bytes;
+    char
+        *local; /* a put's source, a get's dest, or where an atomic's old value goes, if anywhere */
+    enum atomic_op operation;
+    uint64_t value, condition;
+
+    uintptr_t context;
+    /* Done when the local buffer is free or filled. If it is NULL, only a quiet tells. */
+    struct net_op *op;
+    /* Another request to this peer comes at once, and should travel with this one. */
+    bool more_follow;
+    /* Takes effect after the earlier puts to this peer, as a signal must. */
+    bool follows_puts;
+};
+
 /* Something for the target's progress thread to do. */
 struct net_question {
     uint32_t kind, answer_bytes;
@@ -29,7 +54,7 @@ struct net_question {
 };
 
 struct net_setup {
-    int npes;
+    int pe, npes;
     const struct extent *segments; /* NET_SEGMENTS of them */
     void (*fail)(const char *message);
     void (*answer)(const struct net_question *question, const void *payload, size_t bytes,
@@ -51,25 +76,32 @@ struct net_module {
     /* Blocks all further use, so that PEs can exit in any order. */
     void (*freeze)(void);
 
+    /* Registers the next stretch of the heap, which on a card pins it, and returns NULL or what
+     * went wrong. All PEs must add the same stretches. Unless all succeed, all remove it again. */
+    const char *(*add_region)(struct extent stretch);
+    void (*remove_last_region)(void);
+
     struct net_peer *(*connect)(int pe, const void *address);
-    /* Starts to close a connection, with one op for each plane. forget follows. */
+    /* Starts to close a connection, with one op for each plane. */
     void (*disconnect)(struct net_peer *peer, struct net_op ops[PLANE_COUNT]);
-    void (*forget)(struct net_peer *peer);
 
-    /* Returns whether anything happened. */
+    /* Returns whether anything happened. A thread that polls the one-sided plane relieves the
+     * progress thread. */
     bool (*poll)(enum net_plane plane);
+    /* For a thread that waits for something else: polls the one-sided plane only if that has had
+     * traffic of late. Returns whether it has. */
+    bool (*serve)(void);
 
-    /* A put is done when its source is free. */
-    void (*put)(struct net_peer *peer, struct place place, const void *source, size_t bytes,
-                struct net_op *op);
-    void (*get)(struct net_peer *peer, struct place place, void *dest, size_t bytes,
-                struct net_op *op);
-    /* Words have size bytes. result may be NULL, except to compare and swap, where it brings the
-     * new value and operand is the condition. */
-    void (*atomic)(struct net_peer *peer, struct place place, enum atomic_op operation, size_t size,
-                   const void *operand, void *result, struct net_op *op);
-    /* Done when the one-sided operations that are done here are complete at their targets too. */
-    void (*flush)(struct net_op *op);
+    /* Returns false if too much is outstanding. The request is then what remains to be started:
+     * poll, and submit it again. */
+    bool (*submit)(struct net_peer *peer, struct net_request *request);
+    /* At each target, later requests take effect after the earlier puts and atomics. */
+    void (*fence)(void);
+    /* Done when the context's requests so far are complete, here and at their targets. Without a
+     * peer, it covers all. */
+    void (*quiet)(struct net_peer *peer, uintptr_t context, struct net_op *op);
+
+    /* Questions are not ordered with requests, and no fence holds them back. */
     void (*ask)(struct net_peer *peer, const struct net_question *question, const void *payload,
                 size_t bytes, void *answer, struct net_op *op);
 

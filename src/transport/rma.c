@@ -1,42 +1,51 @@
 #include "transport/rma.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 /* Device memory crosses the network in pieces of this size, through the host at both ends. */
 #define DEVICE_PIECE (256 * KIB)
 
-/* Operations that were left incomplete, and how many of them a flush has since covered. An
- * operation is counted once it is in a batch or done. All three are sequentially consistent. */
-static atomic_uint_fast64_t started, flushed;
-static atomic_uint current_batch;
-
-/* Those that nobody waits for. A flush drains one batch while other threads fill the other. */
-static struct net_op batches[2];
-
-static struct net_op *unwatched(void)
+void shmemi_begin_quiet(int pe, uintptr_t context, struct net_op *op)
 {
-    return &batches[current_batch % 2];
+    struct net_peer *peer = shmemi_net_peer_in_use(pe);
+    if (peer)
+        shmemi_net->quiet(peer, context, op);
 }
 
-/* UCX's flush overlooks operations that are still queued for lack of resources. */
-void shmemi_flush_network(void)
+void shmemi_quiet_network(uintptr_t context)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    uint_fast64_t needed = started;
-    if (flushed >= needed)
-        return;
-    pthread_mutex_lock(&lock);
-    if (flushed < needed) {
-        uint_fast64_t covered = started;
-        struct net_op op = {0};
-        shmemi_net_wait(PLANE_ONE_SIDED, &batches[(current_batch + 1) % 2]);
-        shmemi_net_wait(PLANE_ONE_SIDED, &batches[current_batch++ % 2]);
-        shmemi_net->flush(&op);
-        shmemi_net_wait(PLANE_ONE_SIDED, &op);
-        flushed = covered;
-    }
-    pthread_mutex_unlock(&lock);
+    struct net_op op = {0};
+    shmemi_net->quiet(NULL, context, &op);
+    shmemi_net_wait(PLANE_ONE_SIDED, &op);
+}
+
+static struct net_request request_for(enum net_action action, struct target target,
+                                      const void *local, size_t bytes, struct net_op *op)
+{
+    return (struct net_request){.action = action,
+                                .place = target.place,
+                                .bytes = bytes,
+                                .local = (char *)local,
+                                .context = target.context,
+                                .op = op};
+}
+
+static struct net_request request_for_atomic(struct target target, struct update update, void *old,
+                                             struct net_op *op)
+{
+    struct net_request request = request_for(NET_ATOMIC, target, old, update.size, op);
+    request.operation = update.operation;
+    request.value = update.value;
+    request.condition = update.condition;
+    return request;
+}
+
+/* A program that outruns the network waits here. */
+static void submit(int pe, struct net_request request)
+{
+    struct net_peer *peer = shmemi_net_peer(pe);
+    for (struct waiter waiter = {0}; !shmemi_net->submit(peer, &request);)
+        shmemi_net_pause(PLANE_ONE_SIDED, &waiter);
 }
 
 /* A payload is written to the device heap; an answer is read from it. The progress thread must not
@@ -59,34 +68,35 @@ void shmemi_rma_start(void)
     shmemi_net_answer_with(ASK_DEVICE_COPY, answer_device_copy);
 }
 
+/* A question is not ordered with requests, so it goes once they are complete. */
+static void ask_device_copy(struct target target, const void *payload, size_t payload_bytes,
+                            void *answer, size_t answer_bytes)
+{
+    struct net_op op = {0};
+    shmemi_begin_quiet(target.pe, DEFAULT_CONTEXT, &op);
+    shmemi_net_wait(PLANE_ONE_SIDED, &op);
+    struct net_question question = {ASK_DEVICE_COPY, (uint32_t)answer_bytes, target.place.offset};
+    shmemi_net_ask(target.pe, question, payload, payload_bytes, answer);
+}
+
 static void put_from_host(struct target target, const void *source, size_t bytes, bool waits)
 {
-    if (target.place.segment == SEGMENT_DEVICE) {
-        shmemi_net_ask(target.pe, (struct net_question){ASK_DEVICE_COPY, 0, target.place.offset},
-                       source, bytes, NULL);
-        return;
-    }
     struct net_op op = {0};
-    shmemi_net->put(shmemi_net_peer(target.pe), target.place, source, bytes,
-                    waits ? &op : unwatched());
+    if (target.place.segment == SEGMENT_DEVICE)
+        ask_device_copy(target, source, bytes, NULL, 0);
+    else
+        submit(target.pe, request_for(NET_PUT, target, source, bytes, waits ? &op : NULL));
     shmemi_net_wait(PLANE_ONE_SIDED, &op);
-    started++;
 }
 
 static void get_to_host(struct target target, void *dest, size_t bytes, bool waits)
 {
-    if (target.place.segment == SEGMENT_DEVICE) {
-        struct net_question question = {ASK_DEVICE_COPY, (uint32_t)bytes, target.place.offset};
-        shmemi_net_ask(target.pe, question, NULL, 0, dest);
-        return;
-    }
     struct net_op op = {0};
-    shmemi_net->get(shmemi_net_peer(target.pe), target.place, dest, bytes,
-                    waits ? &op : unwatched());
-    if (waits)
-        shmemi_net_wait(PLANE_ONE_SIDED, &op);
+    if (target.place.segment == SEGMENT_DEVICE)
+        ask_device_copy(target, NULL, 0, dest, bytes);
     else
-        started++;
+        submit(target.pe, request_for(NET_GET, target, dest, bytes, waits ? &op : NULL));
+    shmemi_net_wait(PLANE_ONE_SIDED, &op);
 }
 
 /* The device that a transfer needs, or NO_DEVICE. */
@@ -142,18 +152,50 @@ void shmemi_get_indirectly(struct target target, void *dest, size_t bytes, bool 
     }
 }
 
-/* The processors are little-endian, so a short word is the start of a long one. */
-uint64_t shmemi_atomic_remotely(struct target target, enum atomic_op operation, size_t size,
-                                uint64_t value, uint64_t condition, bool fetches)
+void shmemi_atomic_remotely(struct target target, struct update update, void *old, bool waits)
 {
     struct net_op op = {0};
-    uint64_t result = value;
-    bool needs_result = fetches || operation == ATOMIC_SWAP; /* UCX has no plain set */
-    shmemi_net->atomic(shmemi_net_peer(target.pe), target.place, operation, size,
-                       operation == ATOMIC_COMPARE_SWAP ? &condition : &value,
-                       needs_result ? &result : NULL, &op);
+    submit(target.pe, request_for_atomic(target, update, old, waits ? &op : NULL));
     shmemi_net_wait(PLANE_ONE_SIDED, &op);
-    if (!needs_result)
-        started++;
-    return size == 8 ? result : (uint32_t)result;
+}
+
+void shmemi_put_signal_remotely(struct target target, const void *source, size_t bytes,
+                                struct target flag, struct update signal, bool waits)
+{
+    struct net_op op = {0};
+    if (bytes && device_for(target, source) != NO_DEVICE) {
+        shmemi_put_indirectly(target, source, bytes, waits);
+    } else if (bytes) {
+        struct net_request put = request_for(NET_PUT, target, source, bytes, waits ? &op : NULL);
+        put.more_follow = true;
+        submit(target.pe, put);
+    }
+    struct net_request update = request_for_atomic(flag, signal, NULL, NULL);
+    update.follows_puts = true;
+    submit(flag.pe, update);
+    shmemi_net_wait(PLANE_ONE_SIDED, &op);
+}
+
+/* Over the network the blocks all travel at once, and are then waited for together. */
+void shmemi_move_blocks(enum net_action action, struct target first, char *local,
+                        struct blocks blocks)
+{
+    struct net_op op = {0};
+    bool is_remote = shmemi_job.pes[first.pe].slot < 0 && device_for(first, local) == NO_DEVICE;
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)blocks.count; i++) {
+        struct target target = first;
+        target.place.offset += (size_t)(i * blocks.remote_stride);
+        char *block = local + i * blocks.local_stride;
+        if (is_remote) {
+            struct net_request request = request_for(action, target, block, blocks.bytes, &op);
+            request.more_follow = i + 1 < (ptrdiff_t)blocks.count;
+            submit(target.pe, request);
+        } else if (action == NET_PUT) {
+            rma_put(target, block, blocks.bytes, true);
+        } else {
+            rma_get(target, block, blocks.bytes, true);
+        }
+    }
+    shmemi_net_wait(PLANE_ONE_SIDED, &op);
+    order_loads();
 }

@@ -8,20 +8,40 @@
 #include "memory/gpu.h"
 #include "transport/net.h"
 
-/* A remote address. */
+/* A remote address, and the context in which it is used. */
 struct target {
     int pe;
     struct place place;
+    uintptr_t context;
+};
+
+/* An atomic on a word of size bytes. */
+struct update {
+    enum atomic_op operation;
+    size_t size;
+    uint64_t value, condition;
+};
+
+/* Equal blocks, with strides in bytes. */
+struct blocks {
+    size_t count, bytes;
+    ptrdiff_t local_stride, remote_stride;
 };
 
 void shmemi_rma_start(void);
 
 void shmemi_put_indirectly(struct target target, const void *source, size_t bytes, bool waits);
 void shmemi_get_indirectly(struct target target, void *dest, size_t bytes, bool waits);
-uint64_t shmemi_atomic_remotely(struct target target, enum atomic_op operation, size_t size,
-                                uint64_t value, uint64_t condition, bool fetches);
-/* Completes all that this PE has started over the network. */
-void shmemi_flush_network(void);
+void shmemi_atomic_remotely(struct target target, struct update update, void *old, bool waits);
+void shmemi_put_signal_remotely(struct target target, const void *source, size_t bytes,
+                                struct target flag, struct update signal, bool waits);
+/* A strided put or get. Returns when the local buffer is free or filled. */
+void shmemi_move_blocks(enum net_action action, struct target first, char *local,
+                        struct blocks blocks);
+
+/* Starts to complete what the context has sent that PE; op then tells. */
+void shmemi_begin_quiet(int pe, uintptr_t context, struct net_op *op);
+void shmemi_quiet_network(uintptr_t context);
 
 /* NULL unless the processor can load and store there. */
 static inline char *direct_address(struct target target)
@@ -52,42 +72,42 @@ static inline void rma_get(struct target target, void *dest, size_t bytes, bool 
     order_loads(); /* a get that has returned is over, whatever the program does next */
 }
 
-/* Sequentially consistent, so that an atomic can hand over data as a lock or a signal does. */
-#define DEFINE_LOCAL_ATOMIC(name, word_type)                                              \
-    static inline uint64_t name(void *address, enum atomic_op operation, word_type value, \
-                                word_type condition)                                      \
-    {                                                                                     \
-        _Atomic(word_type) *word = address;                                               \
-        switch (operation) {                                                              \
-        case ATOMIC_READ:                                                                 \
-            return atomic_load(word);                                                     \
-        case ATOMIC_SWAP:                                                                 \
-            return atomic_exchange(word, value);                                          \
-        case ATOMIC_COMPARE_SWAP:                                                         \
-            atomic_compare_exchange_strong(word, &condition, value);                      \
-            return condition;                                                             \
-        case ATOMIC_ADD:                                                                  \
-            return atomic_fetch_add(word, value);                                         \
-        case ATOMIC_AND:                                                                  \
-            return atomic_fetch_and(word, value);                                         \
-        case ATOMIC_OR:                                                                   \
-            return atomic_fetch_or(word, value);                                          \
-        default:                                                                          \
-            return atomic_fetch_xor(word, value);                                         \
-        }                                                                                 \
-    }
-DEFINE_LOCAL_ATOMIC(local_atomic_32, uint32_t)
-DEFINE_LOCAL_ATOMIC(local_atomic_64, uint64_t)
-
-/* On host memory. One that does not fetch is complete after the next quiet. */
-static inline uint64_t rma_atomic(struct target target, enum atomic_op operation, size_t size,
-                                  uint64_t value, uint64_t condition, bool fetches)
+/* On host memory. Unless old is NULL, the word's old value goes there: at once if it waits, and
+ * otherwise by the next quiet. */
+static inline void rma_atomic(struct target target, struct update update, void *old, bool waits)
 {
     char *address = direct_address(target);
-    if (UNLIKELY(!address))
-        return shmemi_atomic_remotely(target, operation, size, value, condition, fetches);
-    return size == 8 ? local_atomic_64(address, operation, value, condition)
-                     : local_atomic_32(address, operation, (uint32_t)value, (uint32_t)condition);
+    if (UNLIKELY(!address)) {
+        shmemi_atomic_remotely(target, update, old, waits);
+        return;
+    }
+    uint64_t word =
+        local_atomic(address, update.operation, update.size, update.value, update.condition);
+    if (old) /* the processors are little-endian, so a short word is the start of a long one */
+        copy_bytes(old, &word, update.size);
+}
+
+static inline uint64_t rma_fetch(struct target target, struct update update)
+{
+    char *address = direct_address(target);
+    if (LIKELY(address))
+        return local_atomic(address, update.operation, update.size, update.value, update.condition);
+    uint64_t old = 0;
+    shmemi_atomic_remotely(target, update, &old, true);
+    return old;
+}
+
+/* bytes may be 0. */
+static inline void rma_put_signal(struct target target, const void *source, size_t bytes,
+                                  struct target flag, struct update signal, bool waits)
+{
+    if (UNLIKELY(!direct_address(flag))) {
+        shmemi_put_signal_remotely(target, source, bytes, flag, signal, waits);
+        return;
+    }
+    if (bytes)
+        rma_put(target, source, bytes, waits);
+    rma_atomic(flag, signal, NULL, false);
 }
 
 /* Call between two looks at local memory that other PEs write. */
@@ -99,18 +119,25 @@ static inline void rma_pause(struct waiter *waiter)
         wait_pause(waiter);
 }
 
-/* UCX orders operations only by completing them, when they may take different paths. */
+/* Call when a test has failed, since the program is likely to try again. */
+static inline void rma_after_failed_test(void)
+{
+    serve_other_nodes();
+    shmemi_wait_after_failed_test();
+}
+
+/* For all contexts. */
 static inline void rma_fence(void)
 {
     if (shmemi_net)
-        shmemi_flush_network();
+        shmemi_net->fence();
     order_stores();
 }
 
-static inline void rma_quiet(void)
+static inline void rma_quiet(uintptr_t context)
 {
     if (shmemi_net)
-        shmemi_flush_network();
+        shmemi_quiet_network(context);
     order_all_accesses();
 }
 

@@ -104,10 +104,11 @@ def atomic(name: str, operation: str, types: Types, old_name: str = "") -> list[
         return with_context(routine, f".atomic = ATOMIC_{operation}")
 
     if "fetch" in name or "swap" in name:
-        fetched = f"FROM_BITS(shmemi_api_atomic_fetch(R, ctx, {target}, {value}, {cond}, pe))"
+        operands = f"{target}, {value}, {cond}, pe"
+        started = f"shmemi_api_atomic_fetch_nbi(R, ctx, fetch, {operands});"
         rows = [
-            row("TYPE", "", "", f"return {fetched};"),
-            row("void", "_nbi", "TYPE *fetch, ", f"*fetch = {fetched};"),
+            row("TYPE", "", "", f"return FROM_BITS(shmemi_api_atomic_fetch(R, ctx, {operands}));"),
+            row("void", "_nbi", "TYPE *fetch, ", started),
         ]
     else:
         rows = [row("void", "", "", f"shmemi_api_atomic_post(R, ctx, dest, {value}, pe);")]

@@ -1,78 +1,61 @@
-/* Addresses, and the endpoints made from them. */
-#include <stdio.h>
+/* Addresses, and the endpoints made from them.
+ *
+ * What we rely on:
+ * - A new endpoint takes operations at once, and queues them until the peer's worker has answered.
+ *   Only TCP's connect blocks, for a round trip between the kernels.
+ * - Closing one flushes it first, which needs the peer's worker. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "transport/ucx/state.h"
+#include "transport/ucx/one_sided.h"
 
-/* The workers' addresses and then the segments' keys follow this, each padded to 8 bytes. */
-enum { PIECES = PLANE_COUNT + NET_SEGMENTS };
+/* The workers' addresses follow this, each padded to 8 bytes. */
 struct address {
-    uint64_t bases[NET_SEGMENTS];
-    size_t piece_bytes[PIECES];
+    size_t worker_bytes[PLANE_COUNT];
 };
 
-static size_t piece_offset(const struct address *address, int piece)
+/* Guarded by the one-sided plane's lock. */
+static SLIST_HEAD(, net_peer) peers;
+
+static size_t worker_offset(const struct address *address, int which)
 {
     size_t offset = sizeof *address;
-    for (int i = 0; i < piece; i++)
-        offset += round_up(address->piece_bytes[i], 8);
+    for (int i = 0; i < which; i++)
+        offset += round_up(address->worker_bytes[i], 8);
     return offset;
-}
-
-void shmemi_ucx_check(ucs_status_t status, const char *action, int pe)
-{
-    if (status == UCS_OK || shmemi_ucx.is_closing)
-        return;
-    char message[256], other[32] = "another PE";
-    if (pe >= 0)
-        (void)snprintf(other, sizeof other, "PE %d", pe);
-    (void)snprintf(message, sizeof message,
-                   "cannot %s %s (UCX: %s): if it is still running, check the network, "
-                   "UCX_NET_DEVICES and UCX_TLS",
-                   action, other, ucs_status_string(status));
-    shmemi_ucx.setup.fail(message);
 }
 
 ucs_status_t shmemi_ucx_pack_address(void **address, size_t *bytes)
 {
     struct address head = {0};
-    ucp_address_t *workers[PLANE_COUNT] = {0};
-    void *keys[NET_SEGMENTS] = {0};
-    ucs_status_t status = UCS_OK;
-    for (int i = 0; i < PLANE_COUNT && status == UCS_OK; i++)
-        status =
-            ucp_worker_get_address(shmemi_ucx.planes[i].worker, &workers[i], &head.piece_bytes[i]);
-    for (int i = 0; i < NET_SEGMENTS && status == UCS_OK; i++) {
-        head.bases[i] = (uintptr_t)shmemi_ucx.setup.segments[i].base;
-        if (shmemi_ucx.registrations[i])
-            status = ucp_rkey_pack(shmemi_ucx.context, shmemi_ucx.registrations[i], &keys[i],
-                                   &head.piece_bytes[PLANE_COUNT + i]);
+    char *packed = NULL;
+    for (int which = 0; which < PLANE_COUNT; which++) {
+        ucp_worker_h worker = shmemi_ucx.planes[which].worker;
+        ucp_address_t *piece;
+        ucs_status_t status = ucp_worker_get_address(worker, &piece, &head.worker_bytes[which]);
+        if (status != UCS_OK) {
+            free(packed);
+            return status;
+        }
+        size_t offset = worker_offset(&head, which);
+        *bytes = worker_offset(&head, which + 1);
+        packed = shmemi_ucx_reallocate(packed, *bytes);
+        memset(packed + offset, 0, *bytes - offset);
+        memcpy(packed + offset, piece, head.worker_bytes[which]);
+        ucp_worker_release_address(worker, piece);
     }
-    *bytes = piece_offset(&head, PIECES);
-    char *packed = *address = status == UCS_OK ? calloc(*bytes, 1) : NULL;
-    if (packed)
-        memcpy(packed, &head, sizeof head);
-    for (int i = 0; i < PIECES; i++) {
-        const void *piece = i < PLANE_COUNT ? workers[i] : keys[i - PLANE_COUNT];
-        if (packed && piece)
-            memcpy(packed + piece_offset(&head, i), piece, head.piece_bytes[i]);
-        if (piece && i < PLANE_COUNT)
-            ucp_worker_release_address(shmemi_ucx.planes[i].worker, workers[i]);
-        else if (piece)
-            ucp_rkey_buffer_release(keys[i - PLANE_COUNT]);
-    }
-    return status == UCS_OK && !packed ? UCS_ERR_NO_MEMORY : status;
+    *address = memcpy(packed, &head, sizeof head);
+    return UCS_OK;
 }
 
 static void on_broken_connection(void *peer, ucp_ep_h endpoint, ucs_status_t status)
 {
     (void)endpoint;
-    shmemi_ucx_check(status, "reach", ((struct net_peer *)peer)->pe);
+    shmemi_ucx_check(status, ((struct net_peer *)peer)->pe);
 }
 
-/* UCX's handling of failed peers is not asked for: it breaks atomics in some versions, and the
- * launcher ends a job that loses a PE. */
+/* UCX's handling of failed peers is not asked for: it rules out some transports, and the launcher
+ * ends a job that loses a PE. */
 static void make_endpoint(struct net_peer *peer, enum net_plane which, const void *address)
 {
     ucp_ep_params_t parameters = {
@@ -82,32 +65,26 @@ static void make_endpoint(struct net_peer *peer, enum net_plane which, const voi
     };
     shmemi_ucx_check(
         ucp_ep_create(shmemi_ucx.planes[which].worker, &parameters, &peer->endpoints[which]),
-        "reach", peer->pe);
+        peer->pe);
 }
 
 struct net_peer *shmemi_ucx_connect(int pe, const void *address)
 {
     const struct address *head = address;
     const char *packed = address;
-    size_t kept_bytes = head->piece_bytes[PLANE_MESSAGES];
-    struct net_peer *peer = calloc(1, sizeof *peer + kept_bytes);
-    if (!peer) {
-        shmemi_ucx_check(UCS_ERR_NO_MEMORY, "reach", pe);
-        return NULL;
-    }
+    size_t kept_bytes = head->worker_bytes[PLANE_MESSAGES];
+    struct net_peer *peer = shmemi_ucx_allocate(sizeof *peer + kept_bytes);
     peer->pe = pe;
     peer->message_address =
-        memcpy(peer + 1, packed + piece_offset(head, PLANE_MESSAGES), kept_bytes);
+        memcpy(peer + 1, packed + worker_offset(head, PLANE_MESSAGES), kept_bytes);
+    STAILQ_INIT(&peer->batches.incomplete);
+    STAILQ_INIT(&peer->transfers.incomplete);
+
     struct plane *plane = enter_plane(PLANE_ONE_SIDED);
-    make_endpoint(peer, PLANE_ONE_SIDED, packed + piece_offset(head, PLANE_ONE_SIDED));
-    for (int i = 0; i < NET_SEGMENTS; i++) {
-        peer->bases[i] = head->bases[i];
-        if (head->piece_bytes[PLANE_COUNT + i])
-            shmemi_ucx_check(ucp_ep_rkey_unpack(peer->endpoints[PLANE_ONE_SIDED],
-                                                packed + piece_offset(head, PLANE_COUNT + i),
-                                                &peer->keys[i]),
-                             "address the memory of", pe);
-    }
+    SLIST_INSERT_HEAD(&peers, peer, link);
+    make_endpoint(peer, PLANE_ONE_SIDED, packed + worker_offset(head, PLANE_ONE_SIDED));
+    peer->has_rdma = shmemi_ucx_has_rdma(peer->endpoints[PLANE_ONE_SIDED]);
+    shmemi_ucx_progress_rearm();
     leave_plane(plane);
     return peer;
 }
@@ -124,9 +101,8 @@ void shmemi_ucx_disconnect(struct net_peer *peer, struct net_op ops[PLANE_COUNT]
     shmemi_ucx.is_closing = true;
     for (int which = 0; which < PLANE_COUNT; which++) {
         struct plane *plane = enter_plane(which);
-        for (int i = 0; i < NET_SEGMENTS && which == PLANE_ONE_SIDED; i++)
-            if (peer->keys[i])
-                ucp_rkey_destroy(peer->keys[i]);
+        if (which == PLANE_ONE_SIDED)
+            shmemi_ucx_drop_keys(peer);
         ucp_request_param_t parameters = shmemi_ucx_parameters(&ops[which]);
         ucp_ep_h endpoint = peer->endpoints[which];
         shmemi_ucx_track(endpoint ? ucp_ep_close_nbx(endpoint, &parameters) : NULL, &ops[which],
@@ -135,7 +111,10 @@ void shmemi_ucx_disconnect(struct net_peer *peer, struct net_op ops[PLANE_COUNT]
     }
 }
 
-void shmemi_ucx_forget(struct net_peer *peer)
+void shmemi_ucx_forget_peers(void)
 {
-    free(peer);
+    for (struct net_peer *peer; (peer = SLIST_FIRST(&peers));) {
+        SLIST_REMOVE_HEAD(&peers, link);
+        free(peer);
+    }
 }

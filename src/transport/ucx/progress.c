@@ -1,84 +1,256 @@
-/* The thread that serves other PEs while the program computes. It sleeps until UCX has work. */
+/* Who serves other PEs: a thread of the program while one polls, and otherwise the progress thread.
+ *
+ * That thread sleeps until UCX has work. If it wakes to find the program polling, it stands by: it
+ * sleeps on a timer instead, so that traffic no longer wakes it. The program keeps putting the
+ * timer back for as long as it polls and the traffic lasts. It never has to say that it has
+ * stopped, which would cost each call a system call; the price is one wait of up to STANDBY after
+ * it has.
+ *
+ * What we rely on:
+ * - ucp_worker_arm may be called only when ucp_worker_progress has found nothing.
+ * - On verbs it asks for an event at the next completion, so one that came just before raises none.
+ *   One more ucp_worker_progress finds it.
+ * - It covers only the transports then in use, and fails while shared memory has sends queued. So
+ *   whoever makes an endpoint or leaves a send queued has the thread arm again. */
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "base/thread.h"
-#include "transport/ucx/state.h"
+#include "base/wait.h"
+#include "transport/ucx/one_sided.h"
 
-/* While collectives poll the message plane, the thread only looks in this often, in case one of
- * them left an acknowledgement unsent. */
-enum { GLANCE_MILLISECONDS = 10 };
+#define STANDBY (200 * MICROSECOND)
+/* A program that has polled within this time is taken to be polling. */
+#define POLL_GAP (50 * MICROSECOND)
+/* Traffic is over once there has been none for this long. */
+#define TRAFFIC_GAP MILLISECOND
+/* How often the thread looks in on work that may raise no event. */
+#define GLANCE (10 * MILLISECOND)
+/* The same, for a worker that refuses to be armed. */
+#define RETRY (50 * MICROSECOND)
+#define FOR_EVER UINT64_MAX
 
 static pthread_t thread;
-static int wake_fd = -1;
+static int wake_fd = -1, timer_fd = -1;
 static atomic_bool must_stop; /* sequentially consistent */
+
+/* Times; standby_until is 0 unless the thread stands by. All relaxed: they only decide who polls,
+ * and the thread never stands by without having set the timer itself. */
+static _Atomic uint64_t last_poll, last_traffic, standby_until;
+
+static uint64_t read_time(_Atomic uint64_t *time)
+{
+    return atomic_load_explicit(time, memory_order_relaxed);
+}
+
+static void write_time(_Atomic uint64_t *time, uint64_t value)
+{
+    atomic_store_explicit(time, value, memory_order_relaxed);
+}
+
+static bool has_traffic(uint64_t now)
+{
+    return now < read_time(&last_traffic) + TRAFFIC_GAP;
+}
+
+static void set_timer(uint64_t now)
+{
+    write_time(&standby_until, now + STANDBY);
+    (void)timerfd_settime(timer_fd, 0, &(struct itimerspec){.it_value = timespec_of(STANDBY)},
+                          NULL);
+}
 
 void shmemi_ucx_progress_wake(void)
 {
     (void)eventfd_write(wake_fd, 1);
 }
 
-/* Returns whether the plane is idle and will signal its descriptor. */
-static bool serve_one_sided(void)
+void shmemi_ucx_progress_rearm(void)
 {
-    struct plane *plane = enter_plane(PLANE_ONE_SIDED);
-    bool is_armed = !ucp_worker_progress(plane->worker) && ucp_worker_arm(plane->worker) == UCS_OK;
-    leave_plane(plane);
-    return is_armed;
+    struct plane *plane = &shmemi_ucx.planes[PLANE_ONE_SIDED];
+    if (plane->is_watched)
+        shmemi_ucx_progress_wake();
+    plane->is_watched = false;
 }
 
-static bool serve_messages(void)
+/* With the lock held. Returns whether anything happened. */
+static bool progress_one_sided(struct plane *plane)
+{
+    bool is_active = ucp_worker_progress(plane->worker) != 0;
+    is_active |= shmemi_ucx_dispatch();
+    if (is_active)
+        write_time(&last_traffic, monotonic_now());
+    return is_active;
+}
+
+static bool poll_one_sided(uint64_t now)
+{
+    write_time(&last_poll, now);
+    struct plane *plane = try_plane(PLANE_ONE_SIDED);
+    if (!plane)
+        return false;
+    shmemi_ucx_close_batches();
+    bool is_active = progress_one_sided(plane);
+    leave_plane(plane);
+    /* Best when there is nothing else to do, since it takes a system call. */
+    uint64_t until = read_time(&standby_until);
+    if (until && now + (is_active ? STANDBY / 4 : STANDBY / 2) > until && has_traffic(now))
+        set_timer(now);
+    return is_active;
+}
+
+bool shmemi_ucx_poll(enum net_plane which)
+{
+    if (which == PLANE_ONE_SIDED)
+        return poll_one_sided(monotonic_now());
+    struct plane *plane = try_plane(which);
+    if (!plane)
+        return false;
+    plane->was_used = true;
+    bool is_active = ucp_worker_progress(plane->worker) != 0;
+    leave_plane(plane);
+    return is_active;
+}
+
+bool shmemi_ucx_serve(void)
+{
+    uint64_t now = monotonic_now();
+    if (!has_traffic(now))
+        return false;
+    poll_one_sided(now);
+    return true;
+}
+
+/* Returns whether the message plane will signal its descriptor. While collectives poll it, the
+ * thread leaves it alone. */
+static bool arm_messages(void)
 {
     enum { MOST_POLLS = 64 };
-    struct plane *plane = &shmemi_ucx.planes[PLANE_MESSAGES];
-    if (pthread_mutex_trylock(&plane->lock) != 0)
+    struct plane *plane = try_plane(PLANE_MESSAGES);
+    if (!plane)
         return false;
-    bool is_armed = false;
-    for (int polls = 0; polls < MOST_POLLS && !plane->was_used && !is_armed; polls++)
-        is_armed = !ucp_worker_progress(plane->worker) && ucp_worker_arm(plane->worker) == UCS_OK;
+    if (plane->was_used)
+        plane->is_watched = false;
+    for (int polls = 0; polls < MOST_POLLS && !plane->was_used && !plane->is_watched; polls++)
+        plane->is_watched = !ucp_worker_progress(plane->worker) &&
+                            ucp_worker_arm(plane->worker) == UCS_OK &&
+                            !ucp_worker_progress(plane->worker);
     plane->was_used = false;
+    bool is_watched = plane->is_watched;
     leave_plane(plane);
-    return is_armed;
+    return is_watched;
 }
 
-static void *serve(void *unused)
+/* Sleeps until that descriptor, the message plane or another thread signals, or the time is up. */
+static void sleep_on(int fd, uint64_t longest)
 {
-    (void)unused;
-    while (!must_stop) {
-        bool has_answered = shmemi_ucx_answer_one();
-        bool watches_messages = serve_messages();
-        if (!serve_one_sided() || has_answered) {
-            sched_yield();
-            continue;
-        }
-        struct pollfd events[] = {
-            {wake_fd, POLLIN, 0},
-            {shmemi_ucx.planes[PLANE_ONE_SIDED].event_fd, POLLIN, 0},
-            {shmemi_ucx.planes[PLANE_MESSAGES].event_fd, POLLIN, 0},
-        };
-        eventfd_t wakings;
-        if (poll(events, watches_messages ? 3 : 2, watches_messages ? -1 : GLANCE_MILLISECONDS) >
-                0 &&
-            events[0].revents)
-            (void)eventfd_read(wake_fd, &wakings);
+    struct plane *messages = &shmemi_ucx.planes[PLANE_MESSAGES];
+    bool watches_messages = arm_messages();
+    struct pollfd events[] = {
+        {wake_fd, POLLIN, 0},
+        {fd, POLLIN, 0},
+        {watches_messages ? messages->event_fd : -1, POLLIN, 0},
+    };
+    if (!watches_messages)
+        longest = min_size(longest, GLANCE);
+    struct timespec timeout = timespec_of(longest);
+    if (ppoll(events, 3, longest == FOR_EVER ? NULL : &timeout, NULL) <= 0)
+        return;
+    eventfd_t wakings;
+    if (events[0].revents)
+        (void)eventfd_read(wake_fd, &wakings);
+    if (events[2].revents)
+        messages->is_watched = false; /* this thread's alone */
+}
+
+static void stand_by(void)
+{
+    set_timer(monotonic_now());
+    sleep_on(timer_fd, FOR_EVER);
+    write_time(&standby_until, 0);
+}
+
+static void take_turn(void)
+{
+    struct plane *plane = try_plane(PLANE_ONE_SIDED);
+    if (!plane && monotonic_now() < read_time(&last_poll) + POLL_GAP) {
+        stand_by();
+        return;
     }
-    return NULL;
+    if (!plane)
+        plane = enter_plane(PLANE_ONE_SIDED);
+    uint64_t now = monotonic_now();
+    bool is_relieved = now < read_time(&last_poll) + POLL_GAP;
+    plane->is_watched = false;
+    bool is_active = progress_one_sided(plane);
+    is_relieved &= has_traffic(now);
+    if (!is_active && !is_relieved && ucp_worker_arm(plane->worker) == UCS_OK) {
+        is_active = progress_one_sided(plane);
+        plane->is_watched = !is_active;
+    }
+    bool is_armed = plane->is_watched;
+    leave_plane(plane);
+
+    if (is_relieved)
+        stand_by();
+    else if (is_armed)
+        sleep_on(plane->event_fd, shmemi_ucx_has_outstanding() ? GLANCE : FOR_EVER);
+    else if (!is_active)
+        sleep_on(-1, RETRY);
+}
+
+/* From Linux 6.12, a thread that asks for short time slices preempts those with longer ones when it
+ * wakes. Older kernels ignore the request, and favour a thread that has slept. */
+static void ask_for_short_slices(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime, deadline, period;
+    } attributes = {0};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 ||
+        attributes.policy != SCHED_OTHER)
+        return;
+    attributes.runtime = 100 * MICROSECOND;
+    (void)syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+/* It never yields: a program that computes on its core would keep that for a whole time slice. */
+static void *run(void *unused)
+{
+    ask_for_short_slices();
+    while (!must_stop) {
+        while (shmemi_ucx_answer_one())
+            continue;
+        take_turn();
+    }
+    return unused;
+}
+
+static void close_descriptors(void)
+{
+    if (wake_fd >= 0)
+        close(wake_fd);
+    if (timer_fd >= 0)
+        close(timer_fd);
+    wake_fd = timer_fd = -1;
 }
 
 int shmemi_ucx_progress_start(void)
 {
     must_stop = false;
     wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (wake_fd < 0)
-        return errno;
-    int error = start_thread(&thread, "shmem-progress", serve);
-    if (error) {
-        close(wake_fd);
-        wake_fd = -1;
-    }
+    timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    int error = wake_fd < 0 || timer_fd < 0 ? errno : start_thread(&thread, "shmem-progress", run);
+    if (error)
+        close_descriptors();
     return error;
 }
 
@@ -89,6 +261,5 @@ void shmemi_ucx_progress_stop(void)
     must_stop = true;
     shmemi_ucx_progress_wake();
     pthread_join(thread, NULL);
-    close(wake_fd);
-    wake_fd = -1;
+    close_descriptors();
 }

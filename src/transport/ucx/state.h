@@ -1,84 +1,207 @@
-/* What the parts of the UCX module share. */
+/* What the parts of the UCX module share.
+ *
+ * A one-sided request travels in one of two ways. Atomics and short puts and gets are records in a
+ * batch, which the target's processor executes (batches.c, service.c). Long puts and gets are
+ * transfers, which a card can do alone (transfers.c). requests.c chooses, and orders the two.
+ *
+ * Each file opens with the rules of UCX that it relies on. They were read in the source of versions
+ * 1.13 and 1.22. Two hold throughout:
+ * - A call that returns NULL is finished and gets no callback. One that returns a request gets
+ *   exactly one, possibly from inside any later call on the worker, and its buffers are in use
+ * until then. So callbacks only note what has happened, and shmemi_ucx_dispatch acts on it.
+ * - UCX queues without limit whatever it cannot send at once. */
 #ifndef TRANSPORT_UCX_STATE_H
 #define TRANSPORT_UCX_STATE_H
 
 #include <pthread.h>
+#include <sys/queue.h>
 #include <ucp/api/ucp.h>
 
+#include "kernel/fpenv.h"
 #include "transport/net_interface.h"
 
 /* UCX's own lock spins, which wastes a time slice whenever its holder has lost the core. */
 struct plane {
-    pthread_mutex_t lock; /* around every use of the worker, and so around its callbacks */
+    /* Held around every use of the worker, and so around its callbacks. The one-sided plane's also
+     * guards all of the module's queues. */
+    pthread_mutex_t lock;
+    atomic_int contenders; /* threads that block on the lock; a hint, so relaxed */
+    struct fp_state holder_controls;
     ucp_worker_h worker;
     int event_fd;
-    bool was_used; /* by the program, since the progress thread last looked */
+    bool was_used;   /* by the program, since the progress thread last looked */
+    bool is_watched; /* armed, with the progress thread asleep on event_fd */
+};
+
+/* A peer's batches are numbered from 1, and so are its transfers. This names one of each, together
+ * with all before them. */
+struct position {
+    uint64_t batch, transfer;
+};
+
+struct batch_queue {
+    STAILQ_HEAD(, batch) incomplete;
+    struct batch *unsent; /* the first such */
+    struct batch *open;   /* the last one, while it takes more records */
+    uint64_t queued, sent, executed, completed;
+};
+
+struct transfer_queue {
+    STAILQ_HEAD(, transfer) incomplete;
+    struct transfer *unstarted; /* the first such */
+    uint64_t queued, completed;
+    size_t bytes_in_flight;
+    int puts_in_flight;
+    /* The number of the last put to have reached each stage. */
+    struct {
+        uint64_t queued, started, sent, being_flushed, flushed;
+    } last_put;
+    int last_put_region;
+    char read_back;
+    uint64_t flush_wanted; /* up to this transfer */
+    int flush_parts;       /* calls that the current flush still waits for */
+};
+
+/* A peer's place in one of the lists of requests.c. */
+struct listing {
+    LIST_ENTRY(listing) link;
+    struct net_peer *peer; /* NULL while it is not listed */
 };
 
 struct net_peer {
+    SLIST_ENTRY(net_peer) link;
     int pe;
+    bool has_rdma; /* a card, rather than the peer's processor, does our transfers */
     ucp_ep_h endpoints[PLANE_COUNT];
     void *message_address; /* kept until the first message makes that endpoint */
-    uint64_t bases[NET_SEGMENTS];
-    ucp_rkey_h keys[NET_SEGMENTS];
+    struct remote_region *regions;
+    int region_count;
+
+    struct batch_queue batches;
+    struct transfer_queue transfers;
+    size_t backlog;         /* bytes that the two queues hold */
+    size_t counted_backlog; /* as it stands in the total */
+    struct position fenced; /* the last batch and the last put before the latest fence */
+    uint64_t fences_seen;
+    LIST_HEAD(, milestone) contexts, quiets;
+    struct listing busy, ready, withholding;
 };
 
 struct ucx {
     struct net_setup setup;
     ucp_context_h context;
+    int card_ports; /* of RDMA cards, which pin the memory that they use */
     struct plane planes[PLANE_COUNT];
-    ucp_mem_h registrations[NET_SEGMENTS];
     atomic_bool is_closing; /* sequentially consistent; broken connections are then expected */
 };
 
 extern HIDDEN struct ucx shmemi_ucx;
 
+/* UCX computes with doubles, even to send, so the lock also sets the program's traps aside. */
 static inline struct plane *enter_plane(enum net_plane which)
 {
     struct plane *plane = &shmemi_ucx.planes[which];
-    pthread_mutex_lock(&plane->lock);
+    if (UNLIKELY(pthread_mutex_trylock(&plane->lock) != 0)) {
+        atomic_fetch_add_explicit(&plane->contenders, 1, memory_order_relaxed);
+        pthread_mutex_lock(&plane->lock);
+        atomic_fetch_sub_explicit(&plane->contenders, 1, memory_order_relaxed);
+    }
+    plane->holder_controls = fp_isolate();
     plane->was_used = true;
+    return plane;
+}
+
+/* For threads that poll, which would otherwise starve those that have work. NULL if it is busy. */
+static inline struct plane *try_plane(enum net_plane which)
+{
+    struct plane *plane = &shmemi_ucx.planes[which];
+    if (atomic_load_explicit(&plane->contenders, memory_order_relaxed) ||
+        pthread_mutex_trylock(&plane->lock) != 0)
+        return NULL;
+    plane->holder_controls = fp_isolate();
     return plane;
 }
 
 static inline void leave_plane(struct plane *plane)
 {
+    fp_restore(plane->holder_controls);
     pthread_mutex_unlock(&plane->lock);
 }
 
-/* connections.c. pe is -1 if no single PE is concerned. */
-void shmemi_ucx_check(ucs_status_t status, const char *action, int pe);
+static inline void begin_op(struct net_op *op)
+{
+    if (op)
+        atomic_fetch_add_explicit(&op->unfinished, 1, memory_order_relaxed);
+}
+
+static inline void finish_op(struct net_op *op)
+{
+    if (op)
+        atomic_fetch_sub_explicit(&op->unfinished, 1, memory_order_release);
+}
+
+/* Stating the kind of memory saves UCX a look-up. */
+static inline ucp_request_param_t with_callback(ucp_send_nbx_callback_t callback, void *argument)
+{
+    return (ucp_request_param_t){
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                        UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+        .cb.send = callback,
+        .user_data = argument,
+        .memory_type = UCS_MEMORY_TYPE_HOST,
+    };
+}
+
+/* failures.c. pe is -1 if no single PE is concerned. */
+void shmemi_ucx_check(ucs_status_t status, int pe);
+/* Checks what a call has returned, and says whether its callback is still to come. */
+bool shmemi_ucx_is_pending(ucs_status_ptr_t request, int pe);
+/* What every callback starts with. */
+void shmemi_ucx_release(void *request, ucs_status_t status, int pe);
+/* Like realloc, but failure ends the job. */
+void *shmemi_ucx_reallocate(void *memory, size_t bytes);
+void *shmemi_ucx_allocate(size_t bytes); /* zeroed */
+void shmemi_ucx_watch_log(void);
+/* Around a step whose failure is a result, and so must not end the job. begin takes the bytes of
+ * heap that are registered if it succeeds. end returns NULL, or the cause. */
+void shmemi_ucx_begin_attempt(size_t heap_bytes);
+const char *shmemi_ucx_end_attempt(ucs_status_t status, const char *action, const char *remedy);
+/* Within an attempt: whether the limit on locked memory has room for it. */
+bool shmemi_ucx_may_pin(void);
+
+/* connections.c */
 ucs_status_t shmemi_ucx_pack_address(void **address, size_t *bytes);
 struct net_peer *shmemi_ucx_connect(int pe, const void *address);
 ucp_ep_h shmemi_ucx_message_endpoint(struct net_peer *peer);
 void shmemi_ucx_disconnect(struct net_peer *peer, struct net_op ops[PLANE_COUNT]);
-void shmemi_ucx_forget(struct net_peer *peer);
+void shmemi_ucx_forget_peers(void);
 
-/* operations.c. An operation that is given the parameters for op then hands its result to track. */
-ucp_request_param_t shmemi_ucx_parameters(struct net_op *op);
-void shmemi_ucx_track(ucs_status_ptr_t request, struct net_op *op, int pe);
-bool shmemi_ucx_poll(enum net_plane which);
-void shmemi_ucx_put(struct net_peer *peer, struct place place, const void *source, size_t bytes,
-                    struct net_op *op);
-void shmemi_ucx_get(struct net_peer *peer, struct place place, void *dest, size_t bytes,
-                    struct net_op *op);
-void shmemi_ucx_atomic(struct net_peer *peer, struct place place, enum atomic_op operation,
-                       size_t size, const void *operand, void *result, struct net_op *op);
-void shmemi_ucx_flush(struct net_op *op);
+/* context.c */
+ucs_status_t shmemi_ucx_make_context(void);
+bool shmemi_ucx_has_rdma(ucp_ep_h endpoint);
+
+/* messages.c */
 void shmemi_ucx_send(struct net_peer *peer, uint64_t tag, const void *data, size_t bytes,
                      struct net_op *op);
 void shmemi_ucx_receive(uint64_t tag, void *data, size_t bytes, struct net_op *op);
+/* An operation that is given the parameters for op then hands its result to track. */
+ucp_request_param_t shmemi_ucx_parameters(struct net_op *op);
+void shmemi_ucx_track(ucs_status_ptr_t request, struct net_op *op, int pe);
 
 /* questions.c */
-ucs_status_t shmemi_ucx_accept_questions(void);
 void shmemi_ucx_ask(struct net_peer *peer, const struct net_question *question, const void *payload,
                     size_t bytes, void *answer, struct net_op *op);
 /* For the progress thread, with no lock held. Returns whether there was a question. */
 bool shmemi_ucx_answer_one(void);
+void shmemi_ucx_forget_questions(void);
 
 /* progress.c. start returns 0 or an error number. */
 int shmemi_ucx_progress_start(void);
-void shmemi_ucx_progress_wake(void);
 void shmemi_ucx_progress_stop(void);
+void shmemi_ucx_progress_wake(void);
+/* With the one-sided lock held: UCX has been left work that may raise no event. */
+void shmemi_ucx_progress_rearm(void);
+bool shmemi_ucx_poll(enum net_plane which);
+bool shmemi_ucx_serve(void);
 
 #endif

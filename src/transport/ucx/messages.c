@@ -1,0 +1,54 @@
+/* The collectives' messages, by UCX's tag matching.
+ *
+ * What we rely on:
+ * - Messages with one tag, from one endpoint, match receives in the order in which both were
+ * posted.
+ * - A send is complete when its buffer is free, and a receive when its buffer is filled. Either may
+ *   leave an acknowledgement unsent that the other side needs, so the progress thread looks in. */
+#include "transport/ucx/state.h"
+
+static void on_sent(void *request, ucs_status_t status, void *op)
+{
+    shmemi_ucx_release(request, status, -1);
+    finish_op(op);
+}
+
+static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_info_t *info,
+                        void *op)
+{
+    (void)info;
+    on_sent(request, status, op);
+}
+
+ucp_request_param_t shmemi_ucx_parameters(struct net_op *op)
+{
+    begin_op(op);
+    return with_callback(on_sent, op);
+}
+
+void shmemi_ucx_track(ucs_status_ptr_t request, struct net_op *op, int pe)
+{
+    if (!shmemi_ucx_is_pending(request, pe))
+        finish_op(op);
+}
+
+void shmemi_ucx_send(struct net_peer *peer, uint64_t tag, const void *data, size_t bytes,
+                     struct net_op *op)
+{
+    ucp_request_param_t parameters = shmemi_ucx_parameters(op);
+    struct plane *plane = enter_plane(PLANE_MESSAGES);
+    shmemi_ucx_track(
+        ucp_tag_send_nbx(shmemi_ucx_message_endpoint(peer), data, bytes, tag, &parameters), op,
+        peer->pe);
+    leave_plane(plane);
+}
+
+void shmemi_ucx_receive(uint64_t tag, void *data, size_t bytes, struct net_op *op)
+{
+    ucp_request_param_t parameters = shmemi_ucx_parameters(op);
+    parameters.cb.recv = on_received;
+    struct plane *plane = enter_plane(PLANE_MESSAGES);
+    shmemi_ucx_track(ucp_tag_recv_nbx(plane->worker, data, bytes, tag, UINT64_MAX, &parameters), op,
+                     -1);
+    leave_plane(plane);
+}
