@@ -1,8 +1,12 @@
 # `make bench` prints every table. bench/run lists the collective ones, which TABLES selects.
-BENCH_LAUNCHED = bench/hello bench/one_sided bench/reduce
-EXTRA_PROGRAMS += bench/hello bench/one_sided bench/reduce
+BENCH_LAUNCHED = bench/busy_target bench/hello bench/one_sided bench/reduce
+EXTRA_PROGRAMS += bench/busy_target bench/hello bench/one_sided bench/reduce
 CLEANFILES += $(BENCH_LAUNCHED)
 EXTRA_DIST += bench/chart.py bench/run
+
+bench_busy_target_SOURCES = bench/busy_target.c bench/measure.h
+bench_busy_target_LDADD = libreproshmem.la
+bench_busy_target_LDFLAGS = -no-install
 
 bench_hello_LDADD = libreproshmem.la
 bench_hello_LDFLAGS = -no-install

@@ -39,4 +39,12 @@ static inline void bind_to_core(int pe, int npes)
     sched_setaffinity(0, sizeof chosen, &chosen);
 }
 
+/* Before start-up, this binds the library's threads too, as a launcher's binding does. */
+static inline void bind_process_to_core(int npes)
+{
+    const char *rank = getenv("PMIX_RANK");
+    if (rank)
+        bind_to_core((int)strtol(rank, NULL, 10), npes);
+}
+
 #endif
