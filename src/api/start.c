@@ -18,6 +18,7 @@
 #include "memory/own.h"
 #include "memory/statics.h"
 #include "team/link.h"
+#include "transport/watchdog.h"
 
 #define MACRO "-DSHMEM_REDUCTION_DETERMINISTIC"
 
@@ -224,6 +225,7 @@ static void take_leave(void)
     atomic_store_explicit(&own_header(shmemi_job.slot)->is_finalizing, true, memory_order_release);
     team_begin(team, signature_of(CALL_FINALIZE, 0, 0));
     shmemi_barrier(team);
+    shmemi_watchdog_stop(); /* the others no longer answer */
 }
 
 /* A call too many does nothing, since exit handlers often make one. */

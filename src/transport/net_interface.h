@@ -43,8 +43,8 @@ struct net_request {
     struct net_op *op;
     /* Another request to this peer comes at once, and should travel with this one. */
     bool more_follow;
-    /* Takes effect after the earlier puts to this peer, as a signal must. */
-    bool follows_puts;
+    /* Submitting a put sets this. A signal that is given the value takes effect after that put. */
+    uint64_t ticket;
 };
 
 /* Something for the target's progress thread to do. */

@@ -40,12 +40,13 @@ static struct net_request request_for_atomic(struct target target, struct update
     return request;
 }
 
-/* A program that outruns the network waits here. */
-static void submit(int pe, struct net_request request)
+/* A program that outruns the network waits here. Returns the request's ticket. */
+static uint64_t submit(int pe, struct net_request request)
 {
     struct net_peer *peer = shmemi_net_peer(pe);
     for (struct waiter waiter = {0}; !shmemi_net->submit(peer, &request);)
         shmemi_net_pause(PLANE_ONE_SIDED, &waiter);
+    return request.ticket;
 }
 
 /* A payload is written to the device heap; an answer is read from it. The progress thread must not
@@ -163,15 +164,15 @@ void shmemi_put_signal_remotely(struct target target, const void *source, size_t
                                 struct target flag, struct update signal, bool waits)
 {
     struct net_op op = {0};
+    struct net_request update = request_for_atomic(flag, signal, NULL, NULL);
     if (bytes && device_for(target, source) != NO_DEVICE) {
         shmemi_put_indirectly(target, source, bytes, waits);
+        shmemi_net->fence();
     } else if (bytes) {
         struct net_request put = request_for(NET_PUT, target, source, bytes, waits ? &op : NULL);
         put.more_follow = true;
-        submit(target.pe, put);
+        update.ticket = submit(target.pe, put);
     }
-    struct net_request update = request_for_atomic(flag, signal, NULL, NULL);
-    update.follows_puts = true;
     submit(flag.pe, update);
     shmemi_net_wait(PLANE_ONE_SIDED, &op);
 }

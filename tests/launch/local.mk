@@ -3,7 +3,7 @@
 LAUNCH_TESTS = \
 	tests/launch/arithmetic.test tests/launch/communication.test tests/launch/examples.test \
 	tests/launch/faults.test tests/launch/habits.test tests/launch/misuse.test \
-	tests/launch/settings.test tests/launch/threads.test
+	tests/launch/network.test tests/launch/settings.test tests/launch/threads.test
 TESTS += $(LAUNCH_TESTS)
 EXTRA_DIST += $(LAUNCH_TESTS) tests/launch/common.sh tests/launch/supervise \
 	tests/launch/programs/streams.cpp tests/launch/programs/with_mpi.c
@@ -97,6 +97,34 @@ tests_launch_victim_SOURCES = tests/launch/programs/victim.c
 tests_launch_victim_CPPFLAGS = $(LAUNCH_CPPFLAGS)
 tests_launch_victim_LDADD = $(LAUNCH_LIBS)
 tests_launch_victim_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/process
+tests_launch_process_SOURCES = tests/launch/network/process.c
+tests_launch_process_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_process_LDADD = $(LAUNCH_LIBS)
+tests_launch_process_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/remote
+tests_launch_remote_SOURCES = tests/launch/network/remote.c
+tests_launch_remote_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_remote_LDADD = $(LAUNCH_LIBS)
+tests_launch_remote_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/random_rma
+tests_launch_random_rma_SOURCES = tests/launch/network/random_rma.c
+tests_launch_random_rma_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_random_rma_LDADD = $(LAUNCH_LIBS)
+tests_launch_random_rma_LDFLAGS = -no-install
+
+# The module must find this program's functions before UCX's.
+if HAVE_UCX
+check_PROGRAMS += tests/launch/random_rma_unruly
+endif
+tests_launch_random_rma_unruly_SOURCES = \
+	tests/launch/network/random_rma.c tests/launch/network/unruly_ucx.c
+tests_launch_random_rma_unruly_CPPFLAGS = $(LAUNCH_CPPFLAGS) $(UCX_CFLAGS)
+tests_launch_random_rma_unruly_LDADD = $(LAUNCH_LIBS) -ldl
+tests_launch_random_rma_unruly_LDFLAGS = -no-install -export-dynamic
 
 check_PROGRAMS += tests/launch/binding
 tests_launch_binding_SOURCES = tests/launch/programs/binding.c

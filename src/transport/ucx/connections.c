@@ -2,8 +2,9 @@
  *
  * What we rely on:
  * - A new endpoint takes operations at once, and queues them until the peer's worker has answered.
- *   Only TCP's connect blocks, for a round trip between the kernels.
- * - Closing one flushes it first, which needs the peer's worker. */
+ *   Only TCP's connect blocks, for a round trip between the kernels, and with our lock held.
+ * - Closing one flushes it first, which needs the peer's worker. If the peer uses it too, it
+ *   lives on unseen until the worker is destroyed. */
 #include <stdlib.h>
 #include <string.h>
 

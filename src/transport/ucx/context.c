@@ -5,16 +5,20 @@
 
 #include "transport/ucx/state.h"
 
-/* The caller frees it. Without an endpoint, it describes the context. */
-static char *describe(ucp_ep_h endpoint)
+enum subject { OF_CONFIG, OF_CONTEXT, OF_ENDPOINT };
+
+/* The caller frees it. */
+static char *describe(enum subject subject, void *handle)
 {
     char *text = NULL;
     size_t length;
     FILE *stream = open_memstream(&text, &length);
-    if (stream && endpoint)
-        ucp_ep_print_info(endpoint, stream);
+    if (stream && subject == OF_CONFIG)
+        ucp_config_print(handle, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
+    else if (stream && subject == OF_CONTEXT)
+        ucp_context_print_info(handle, stream);
     else if (stream)
-        ucp_context_print_info(shmemi_ucx.context, stream);
+        ucp_ep_print_info(handle, stream);
     if (!stream || fclose(stream) != 0)
         shmemi_ucx_check(UCS_ERR_NO_MEMORY, -1);
     return text;
@@ -39,7 +43,7 @@ bool shmemi_ucx_has_rdma(ucp_ep_h endpoint)
 {
     if (!shmemi_ucx.card_ports)
         return false;
-    char *text = describe(endpoint);
+    char *text = describe(OF_ENDPOINT, endpoint);
     bool has_rdma = count_devices(text, (const char *[]){RDMA_TRANSPORTS, NULL});
     free(text);
     return has_rdma;
@@ -53,16 +57,16 @@ static void lengthen_tcp_segments(ucp_config_t *config)
         (void)ucp_config_modify(config, "TCP_TX_SEG_SIZE", "64K");
 }
 
-/* With its newer protocols, UCX's fence is by default a flush of the whole worker, and blocks.
- * Version 1.19 added one that flushes only an endpoint whose puts took several lanes. */
-static ucs_status_t choose_fence(ucp_config_t *config)
+/* With several rails, or with the protocols that are the default from version 1.16, puts take
+ * different lanes. UCX's fence is then a flush of the whole worker, and blocks. */
+static bool has_weak_fence(ucp_config_t *config)
 {
-    unsigned major, minor, release;
-    ucp_get_version(&major, &minor, &release);
-    if (UCP_VERSION(major, minor) < UCP_VERSION(1, 19) || getenv("UCX_FENCE_MODE") ||
-        getenv("UCX_PROTO_ENABLE"))
-        return UCS_OK;
-    return ucp_config_modify(config, "FENCE_MODE", "ep_based");
+    char *text = describe(OF_CONFIG, config);
+    bool is_weak = text && strstr(text, "PROTO_ENABLE=n\n") &&
+                   (!strstr(text, "MAX_RMA_RAILS=") || strstr(text, "MAX_RMA_RAILS=1\n")) &&
+                   !strstr(text, "FENCE_MODE=strong\n");
+    free(text);
+    return is_weak;
 }
 
 static ucs_status_t try_context(bool tunes_tcp)
@@ -71,7 +75,7 @@ static ucs_status_t try_context(bool tunes_tcp)
     ucs_status_t status = ucp_config_read(NULL, NULL, &config);
     if (status != UCS_OK)
         return status;
-    status = choose_fence(config);
+    shmemi_ucx.has_weak_fence = has_weak_fence(config);
     if (tunes_tcp)
         lengthen_tcp_segments(config);
     ucp_params_t parameters = {
@@ -81,8 +85,7 @@ static ucs_status_t try_context(bool tunes_tcp)
         .estimated_num_eps = (size_t)shmemi_ucx.setup.npes,
         .mt_workers_shared = 1,
     };
-    if (status == UCS_OK)
-        status = ucp_init(&parameters, config, &shmemi_ucx.context);
+    status = ucp_init(&parameters, config, &shmemi_ucx.context);
     ucp_config_release(config);
     return status;
 }
@@ -94,7 +97,7 @@ ucs_status_t shmemi_ucx_make_context(void)
     ucs_status_t status = try_context(tunes_tcp);
     if (status != UCS_OK)
         return status;
-    char *text = describe(NULL);
+    char *text = describe(OF_CONTEXT, shmemi_ucx.context);
     bool has_tcp = count_devices(text, (const char *[]){" tcp/", NULL});
     shmemi_ucx.card_ports =
         count_devices(text, (const char *[]){RDMA_TRANSPORTS, "ud_verbs/", "ud_mlx5/", NULL});

@@ -86,8 +86,10 @@ static void freeze(void)
     struct timespec deadline; /* a thread that has failed keeps its lock */
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
-    for (int which = 0; which < PLANE_COUNT; which++)
+    for (int which = 0; which < PLANE_COUNT; which++) {
+        atomic_fetch_add_explicit(&shmemi_ucx.planes[which].contenders, 1, memory_order_relaxed);
         pthread_mutex_timedlock(&shmemi_ucx.planes[which].lock, &deadline);
+    }
 }
 
 /* Runs before the destructors of the libraries that this module needs. */

@@ -11,7 +11,8 @@
  * - On verbs it asks for an event at the next completion, so one that came just before raises none.
  *   One more ucp_worker_progress finds it.
  * - It covers only the transports then in use, and fails while shared memory has sends queued. So
- *   whoever makes an endpoint or leaves a send queued has the thread arm again. */
+ *   whoever makes an endpoint or leaves a send queued has the thread arm again. Where UCX itself
+ *   does either, it is answering something whose arrival has woken the thread. */
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
@@ -88,15 +89,14 @@ static bool progress_one_sided(struct plane *plane)
     return is_active;
 }
 
-static bool poll_one_sided(uint64_t now)
+bool shmemi_ucx_poll_locked(void)
 {
+    uint64_t now = monotonic_now();
     write_time(&last_poll, now);
-    struct plane *plane = try_plane(PLANE_ONE_SIDED);
-    if (!plane)
-        return false;
     shmemi_ucx_close_batches();
-    bool is_active = progress_one_sided(plane);
-    leave_plane(plane);
+    bool is_active = progress_one_sided(&shmemi_ucx.planes[PLANE_ONE_SIDED]);
+    if (is_active)
+        write_time(&last_poll, now = read_time(&last_traffic));
     /* Best when there is nothing else to do, since it takes a system call. */
     uint64_t until = read_time(&standby_until);
     if (until && now + (is_active ? STANDBY / 4 : STANDBY / 2) > until && has_traffic(now))
@@ -106,23 +106,21 @@ static bool poll_one_sided(uint64_t now)
 
 bool shmemi_ucx_poll(enum net_plane which)
 {
-    if (which == PLANE_ONE_SIDED)
-        return poll_one_sided(monotonic_now());
     struct plane *plane = try_plane(which);
     if (!plane)
         return false;
     plane->was_used = true;
-    bool is_active = ucp_worker_progress(plane->worker) != 0;
+    bool is_active = which == PLANE_ONE_SIDED ? shmemi_ucx_poll_locked()
+                                              : ucp_worker_progress(plane->worker) != 0;
     leave_plane(plane);
     return is_active;
 }
 
 bool shmemi_ucx_serve(void)
 {
-    uint64_t now = monotonic_now();
-    if (!has_traffic(now))
+    if (!has_traffic(monotonic_now()))
         return false;
-    poll_one_sided(now);
+    shmemi_ucx_poll(PLANE_ONE_SIDED);
     return true;
 }
 

@@ -6,7 +6,7 @@
  *     earlier     later       the later one starts
  *     batch       batch       at once: the target goes by their numbers
  *     batch       transfer    after the receipt
- *     transfer    transfer    behind ucp_worker_fence
+ *     transfer    transfer    behind ucp_worker_fence, or where that will not do, after a flush
  *     transfer    batch       after a flush
  *
  * Everything waits only for what was submitted before it, and receipts, keys and answers wait for
@@ -144,12 +144,14 @@ static bool has_room(struct net_peer *peer)
 }
 
 /* The region for a request that should be a transfer, or NO_REGION. A short one is, if a card can
- * do it without the target's processor, and that processor is not at work for us anyway. */
+ * do it without the target's processor, and that processor is not at work for us anyway. But short
+ * puts are mostly flags and their data, which only a batch or a weak fence orders cheaply. */
 static int region_for_transfer(struct net_peer *peer, const struct net_request *request)
 {
     bool is_long = request->bytes >= LONG_REQUEST;
-    bool suits_card =
-        peer->has_rdma && !request->more_follow && peer->batches.completed == peer->batches.queued;
+    bool suits_card = peer->has_rdma && !request->more_follow &&
+                      peer->batches.completed == peer->batches.queued &&
+                      (request->action == NET_GET || shmemi_ucx.has_weak_fence);
     if (request->action == NET_ATOMIC || (!is_long && !suits_card))
         return NO_REGION;
     int region = shmemi_ucx_region_at(own_address(request->place));
@@ -165,9 +167,10 @@ static void queue_piece(struct net_peer *peer, struct net_request *request)
     if (region != NO_REGION) {
         peer->batches.open = NULL;
         bytes = shmemi_ucx_add_transfer(peer, request, region, peer->fenced);
+        request->ticket = peer->transfers.queued;
     } else {
         uint64_t after =
-            request->follows_puts ? peer->transfers.last_put.queued : peer->fenced.transfer;
+            max_size(peer->fenced.transfer, request->action == NET_ATOMIC ? request->ticket : 0);
         bytes = min_size(request->bytes, LONG_REQUEST);
         shmemi_ucx_want_flush(peer, after);
         shmemi_ucx_add_record(peer, request, bytes, after);
@@ -220,7 +223,11 @@ bool shmemi_ucx_submit(struct net_peer *peer, struct net_request *request)
     if (is_awaited)
         peer->batches.open = NULL;
     advance(peer, request->more_follow && !request->bytes);
-    shmemi_ucx_dispatch();
+    /* Threads that submit again and again keep those that poll from the lock. */
+    if (request->bytes)
+        shmemi_ucx_poll_locked();
+    else
+        shmemi_ucx_dispatch();
     leave_plane(plane);
     return !request->bytes;
 }

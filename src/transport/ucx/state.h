@@ -54,12 +54,12 @@ struct transfer_queue {
     int puts_in_flight;
     /* The number of the last put to have reached each stage. */
     struct {
-        uint64_t queued, started, sent, being_flushed, flushed;
+        uint64_t queued, started, being_flushed, flushed;
     } last_put;
     int last_put_region;
-    char read_back;
+    char byte_read_back;
     uint64_t flush_wanted; /* up to this transfer */
-    int flush_parts;       /* calls that the current flush still waits for */
+    enum { NOT_FLUSHING, FLUSHING, MUST_READ_BACK, READING_BACK } flush;
 };
 
 /* A peer's place in one of the lists of requests.c. */
@@ -90,7 +90,8 @@ struct net_peer {
 struct ucx {
     struct net_setup setup;
     ucp_context_h context;
-    int card_ports; /* of RDMA cards, which pin the memory that they use */
+    int card_ports;      /* of RDMA cards, which pin the memory that they use */
+    bool has_weak_fence; /* ucp_worker_fence does not block, and all puts take one lane */
     struct plane planes[PLANE_COUNT];
     atomic_bool is_closing; /* sequentially consistent; broken connections are then expected */
 };
@@ -201,6 +202,8 @@ void shmemi_ucx_progress_stop(void);
 void shmemi_ucx_progress_wake(void);
 /* With the one-sided lock held: UCX has been left work that may raise no event. */
 void shmemi_ucx_progress_rearm(void);
+/* The same as polling the one-sided plane, for a thread that holds its lock. */
+bool shmemi_ucx_poll_locked(void);
 bool shmemi_ucx_poll(enum net_plane which);
 bool shmemi_ucx_serve(void);
 

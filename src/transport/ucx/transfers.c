@@ -5,11 +5,13 @@
  * - An endpoint's flush covers the puts that have left UCX's queues; a worker's may overlook those
  *   still in them. So we flush endpoints, and only once all their puts are complete for UCX.
  * - That flush is UCT_FLUSH_FLAG_LOCAL. For an emulated put it waits until the target has stored
- *   the data, but on a card only until the target's card has it. A read may not pass earlier
- * writes, on the wire or on PCIe, so reading one byte back proves the rest.
- * - Where UCX turns on PCIe's relaxed ordering, as on AMD EPYC, writes pass each other, and only
- *   ucp_worker_fence orders them. It acts on the next write to leave the queues, and on no other.
- * So it follows the completion of the earlier puts, and is repeated for each later one.
+ *   the data, but on a card only until the target's card has it. On PCIe a read may not pass
+ * earlier writes, so reading one byte back through that card, afterwards, proves the rest.
+ * - Where UCX turns on PCIe's relaxed ordering, as on AMD EPYC, writes pass each other.
+ *   ucp_worker_fence makes one write strict: the next fragment of a put to leave UCX's queues,
+ * unless a get leaves first and uses the fence up. So it orders a flag behind its data if nothing
+ * else is in flight. Anything longer waits for a flush, and so does all where the fence would
+ * block.
  * - Nothing orders a put and an active message, which may take different lanes. */
 #include <stdlib.h>
 
@@ -18,6 +20,8 @@
 /* A question or a batch waits behind no more than this. */
 #define MOST_BYTES_IN_FLIGHT (8 * MIB)
 #define LONGEST_TRANSFER (2 * MIB)
+/* No card splits a put of this length. */
+enum { ONE_FRAGMENT = 256 };
 
 struct transfer {
     STAILQ_ENTRY(transfer) link;
@@ -30,6 +34,11 @@ struct transfer {
     char *local;
     struct net_op *op;
 };
+
+static bool suits_ucx_fence(const struct transfer *transfer)
+{
+    return shmemi_ucx.has_weak_fence && transfer->is_put && transfer->bytes <= ONE_FRAGMENT;
+}
 
 static size_t bytes_left_in(int region, const char *address)
 {
@@ -67,6 +76,8 @@ size_t shmemi_ucx_add_transfer(struct net_peer *peer, const struct net_request *
         queue->unstarted = transfer;
     if (transfer->is_put)
         queue->last_put.queued = transfer->number;
+    if (!suits_ucx_fence(transfer))
+        shmemi_ucx_want_flush(peer, after.transfer);
     peer->backlog += BOOKKEEPING_BYTES;
     return bytes;
 }
@@ -76,8 +87,7 @@ static void finish_here(struct transfer *transfer)
     struct transfer_queue *queue = &transfer->peer->transfers;
     transfer->is_done_here = true;
     queue->bytes_in_flight -= transfer->bytes;
-    if (transfer->is_put && --queue->puts_in_flight == 0)
-        queue->last_put.sent = queue->last_put.started;
+    queue->puts_in_flight -= transfer->is_put;
     finish_op(transfer->op);
 }
 
@@ -131,53 +141,53 @@ void shmemi_ucx_want_flush(struct net_peer *peer, uint64_t transfer)
     queue->flush_wanted = max_size(queue->flush_wanted, min_size(transfer, queue->last_put.queued));
 }
 
-static bool needs_flush(const struct transfer_queue *queue)
-{
-    return min_size(queue->flush_wanted, queue->last_put.started) > queue->last_put.being_flushed;
-}
-
 static bool may_start(const struct transfer *transfer)
 {
     const struct net_peer *peer = transfer->peer;
     const struct transfer_queue *queue = &peer->transfers;
-    /* A stream of later puts would keep a flush waiting for ever. */
-    bool yields_to_flush = transfer->number > queue->flush_wanted && needs_flush(queue);
-    return peer->regions[transfer->region].key && !yields_to_flush &&
-           queue->bytes_in_flight < MOST_BYTES_IN_FLIGHT &&
+    bool is_idle = !queue->bytes_in_flight && queue->flush == NOT_FLUSHING;
+    return peer->regions[transfer->region].key && queue->bytes_in_flight < MOST_BYTES_IN_FLIGHT &&
            transfer->after.batch <= peer->batches.executed &&
-           transfer->after.transfer <= queue->last_put.sent;
+           (transfer->after.transfer <= queue->last_put.flushed ||
+            (suits_ucx_fence(transfer) && is_idle));
 }
 
-static void finish_flush_part(struct transfer_queue *queue)
+static void finish_flush_step(struct net_peer *peer)
 {
-    if (--queue->flush_parts == 0)
+    struct transfer_queue *queue = &peer->transfers;
+    queue->flush = queue->flush == FLUSHING && peer->has_rdma ? MUST_READ_BACK : NOT_FLUSHING;
+    if (queue->flush == NOT_FLUSHING)
         queue->last_put.flushed = queue->last_put.being_flushed;
 }
 
-static void on_flushed(void *request, ucs_status_t status, void *argument)
+static void on_flush_step(void *request, ucs_status_t status, void *argument)
 {
     struct net_peer *peer = argument;
     shmemi_ucx_release(request, status, peer->pe);
-    finish_flush_part(&peer->transfers);
+    finish_flush_step(peer);
     shmemi_ucx_mark_ready(peer);
 }
 
 static void flush(struct net_peer *peer)
 {
     struct transfer_queue *queue = &peer->transfers;
-    ucp_ep_h endpoint = peer->endpoints[PLANE_ONE_SIDED];
-    ucp_request_param_t parameters = with_callback(on_flushed, peer);
+    ucp_request_param_t parameters = with_callback(on_flush_step, peer);
+    queue->flush = FLUSHING;
     queue->last_put.being_flushed = queue->last_put.started;
-    queue->flush_parts = 1 + peer->has_rdma;
-    if (peer->has_rdma) {
-        struct remote_region region = peer->regions[queue->last_put_region];
-        if (!is_pending(
-                ucp_get_nbx(endpoint, &queue->read_back, 1, region.base, region.key, &parameters),
-                peer))
-            finish_flush_part(queue);
-    }
-    if (!is_pending(ucp_ep_flush_nbx(endpoint, &parameters), peer))
-        finish_flush_part(queue);
+    if (!is_pending(ucp_ep_flush_nbx(peer->endpoints[PLANE_ONE_SIDED], &parameters), peer))
+        finish_flush_step(peer);
+}
+
+static void read_back(struct net_peer *peer)
+{
+    struct transfer_queue *queue = &peer->transfers;
+    struct remote_region region = peer->regions[queue->last_put_region];
+    ucp_request_param_t parameters = with_callback(on_flush_step, peer);
+    queue->flush = READING_BACK;
+    if (!is_pending(ucp_get_nbx(peer->endpoints[PLANE_ONE_SIDED], &queue->byte_read_back, 1,
+                                region.base, region.key, &parameters),
+                    peer))
+        finish_flush_step(peer);
 }
 
 static void retire(struct net_peer *peer)
@@ -194,14 +204,20 @@ static void retire(struct net_peer *peer)
     }
 }
 
+/* While a flush is due, nothing else starts, or a stream of puts would keep it waiting for ever. */
 void shmemi_ucx_advance_transfers(struct net_peer *peer)
 {
     struct transfer_queue *queue = &peer->transfers;
     for (;;) {
-        if (queue->unstarted && may_start(queue->unstarted))
-            start(queue->unstarted);
-        else if (needs_flush(queue) && !queue->puts_in_flight && !queue->flush_parts)
+        bool is_flush_due =
+            queue->flush == NOT_FLUSHING &&
+            min_size(queue->flush_wanted, queue->last_put.started) > queue->last_put.flushed;
+        if (queue->flush == MUST_READ_BACK)
+            read_back(peer);
+        else if (is_flush_due && !queue->puts_in_flight)
             flush(peer);
+        else if (!is_flush_due && queue->unstarted && may_start(queue->unstarted))
+            start(queue->unstarted);
         else
             break;
     }

@@ -1,6 +1,6 @@
-/* Reduces for ever, unless told how a PE shall leave. Each PE makes DIRECTORY/PID.started at once,
- * and DIRECTORY/PID.running when the job is up.
- * Usage: victim DIRECTORY [crash | exit_0 | exit_5 | _exit_0 | death_in_init] */
+/* Reduces for ever, unless told to idle or how a PE shall leave. Each PE makes
+ * DIRECTORY/PID.started at once, and DIRECTORY/PID.running when the job is up. Usage: victim
+ * DIRECTORY [idle | crash | exit_0 | exit_5 | _exit_0 | death_in_init] */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,6 +53,8 @@ int main(int argc, char **argv)
     shmem_init();
     shmem_barrier_all();
     announce(argv[1], "running");
+    while (argc > 2 && strcmp(argv[2], "idle") == 0)
+        pause();
     for (long round = 0;; round++) {
         shmem_double_sum_reduce(SHMEM_TEAM_WORLD, data, data, round % 2 ? 1 : LENGTH(data));
         if (round == 10 && argc > 2 && shmem_my_pe() == shmem_n_pes() - 1)

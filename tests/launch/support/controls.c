@@ -55,8 +55,7 @@ void set_controls(unsigned controls)
     set_machine_controls(controls);
     if (controls & TRAPS) {
         feclearexcept(FE_ALL_EXCEPT);
-        /* Not inexact: the launcher's and the network's libraries compute with doubles. */
-        feenableexcept(FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW | FE_DIVBYZERO);
+        feenableexcept(FE_ALL_EXCEPT);
     }
     controls_set = read_controls();
 }

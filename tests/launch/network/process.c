@@ -1,0 +1,201 @@
+/* What the network does to a PE's process, and how it takes that process's troubles.
+ * Usage: process SCENARIO [NUMBER]. A PE that gets through its scenario prints "PE N done". */
+#include <fcntl.h>
+#include <fenv.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "support/testing.h"
+
+#define MIB ((size_t)1 << 20)
+
+enum { WORDS = 1 << 16 };
+static long number, word, data[WORDS], source[WORDS];
+
+static void start(void)
+{
+    shmem_init();
+    my_pe = shmem_my_pe();
+    n_pes = shmem_n_pes();
+    next_pe = (my_pe + 1) % n_pes;
+}
+
+static void use_every_path(void)
+{
+    void *block = shmem_malloc(MIB);
+    for (size_t count = 1; count <= WORDS; count *= 16) {
+        shmem_long_put(data, source, count, next_pe);
+        shmem_fence();
+        shmem_long_put(data, source, count, next_pe);
+        shmem_getmem(block, source, count * sizeof *source, next_pe);
+        shmem_long_atomic_fetch_inc(&word, next_pe);
+        shmem_barrier_all();
+        shmem_long_sum_reduce(SHMEM_TEAM_WORLD, block, source, count);
+    }
+    shmem_free(block);
+}
+
+static volatile sig_atomic_t caught;
+
+static void catch_signal(int signal)
+{
+    caught = signal;
+}
+
+static void expect_signals(const struct sigaction actions[NSIG], const stack_t *stack)
+{
+    struct sigaction action;
+    for (int signal = 1; signal < NSIG; signal++)
+        if (sigaction(signal, NULL, &action) == 0 &&
+            action.sa_handler != actions[signal].sa_handler)
+            FAIL("the handler of \"%s\" has been replaced", strsignal(signal));
+    stack_t found;
+    EXPECT(sigaltstack(NULL, &found) == 0 && found.ss_sp == stack->ss_sp);
+    caught = 0;
+    EXPECT(raise(SIGHUP) == 0 && caught == SIGHUP);
+}
+
+/* Some signals have the program's handler, one is ignored, and the rest have their defaults. */
+static void keep_signal_handlers(void)
+{
+    static struct sigaction actions[NSIG];
+    stack_t stack;
+    for (const int *handled = (int[]){SIGHUP, SIGSEGV, SIGFPE, SIGTERM, 0}; *handled; handled++)
+        sigaction(*handled, &(struct sigaction){.sa_handler = catch_signal}, NULL);
+    signal(SIGILL, SIG_IGN);
+    for (int signal = 1; signal < NSIG; signal++)
+        sigaction(signal, NULL, &actions[signal]);
+    EXPECT(sigaltstack(NULL, &stack) == 0);
+    start();
+    use_every_path();
+    expect_signals(actions, &stack);
+    shmem_finalize();
+    expect_signals(actions, &stack);
+}
+
+/* With number 0, no trap is on, and no flag may be left raised. Finalising is left to the exit. */
+static void keep_traps(void)
+{
+    static long double values[WORDS];
+    feclearexcept(FE_ALL_EXCEPT);
+    if (number)
+        feenableexcept(FE_ALL_EXCEPT);
+    int traps = fegetexcept();
+    for (int life = 0; life < 2; life++) {
+        start();
+        shmemx_team_set_reduce_mode(SHMEM_TEAM_WORLD, SHMEMX_REDUCE_ORDERED);
+        for (size_t count = 1; count <= WORDS; count *= 16)
+            shmem_longdouble_sum_reduce(SHMEM_TEAM_WORLD, values, values, count);
+        use_every_path();
+        if (life == 0)
+            shmem_finalize();
+        EXPECT(fegetexcept() == traps && !fetestexcept(FE_ALL_EXCEPT));
+    }
+}
+
+static void exit_behind_a_flood(void)
+{
+    start();
+    for (long i = 0; i < 3000000 && my_pe == 0; i++) {
+        shmem_long_put_nbi(&data[i % 1000], source, i % 1000 ? 1 : 2000, next_pe);
+        shmem_long_atomic_inc(&word, next_pe);
+    }
+    if (my_pe == 0)
+        shmem_global_exit((int)number);
+    shmem_long_wait_until(&word, SHMEM_CMP_LT, 0);
+}
+
+/* The last PE dies by the signal of that number, while the others talk to it. */
+static void die(void)
+{
+    start();
+    use_every_path();
+    if (my_pe == n_pes - 1) {
+        long calls = word;
+        shmem_long_wait_until(&word, SHMEM_CMP_GT, calls + 100);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        signal((int)number, SIG_DFL); /* a sanitizer has its own */
+        raise((int)number);
+    }
+    for (;;)
+        shmem_long_atomic_fetch_inc(&word, n_pes - 1);
+}
+
+static void exhaust_descriptors(void)
+{
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){200, 200});
+    while (open("/dev/null", O_RDONLY) >= 0)
+        continue;
+}
+
+static void exhaust_memory(void)
+{
+    size_t limit = process_memory("status", "VmSize") + MIB / 4;
+    setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit});
+}
+
+/* PE 0 is the first to use the network, once a link says that PE 1 is ready. The PE of that number
+ * has run out by then. */
+static void run_out(void (*exhaust)(void))
+{
+    const char *ready = getenv("TEST_READY_LINK");
+    EXPECT(ready);
+    start();
+    if (my_pe == number)
+        exhaust();
+    if (my_pe == 1) {
+        EXPECT(symlink("/", ready) == 0);
+        shmem_long_wait_until(&word, SHMEM_CMP_NE, 0);
+    }
+    while (access(ready, F_OK) != 0)
+        sleep_microseconds(1000);
+    shmem_long_get(data, source, WORDS, 1);
+    shmem_long_p(&word, 1, 1);
+    use_every_path();
+}
+
+static void run_out_of_descriptors(void)
+{
+    run_out(exhaust_descriptors);
+}
+
+static void run_out_of_memory(void)
+{
+    run_out(exhaust_memory);
+}
+
+/* Prints what is pinned at first, and after allocating that many MiB, which may fail. */
+static void allocate_and_use(void)
+{
+    start();
+    use_every_path();
+    size_t before = process_memory("status", "VmPin"), bytes = (size_t)number * MIB;
+    char *block = shmem_malloc(bytes);
+    if (block)
+        shmem_putmem(block + bytes - sizeof source, source, sizeof source, next_pe);
+    use_every_path();
+    printf("PE %d %s; pinned MiB: %zu %zu\n", my_pe, block ? "has the block" : "has no block",
+           before / MIB, process_memory("status", "VmPin") / MIB);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test_case scenarios[] = {
+        CASE(keep_signal_handlers),   CASE(keep_traps),        CASE(exit_behind_a_flood), CASE(die),
+        CASE(run_out_of_descriptors), CASE(run_out_of_memory), CASE(allocate_and_use),
+    };
+    EXPECT(argc >= 2);
+    number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
+    for (size_t i = 0; i < LENGTH(scenarios); i++) {
+        if (strcmp(scenarios[i].name, argv[1]) == 0) {
+            scenarios[i].run();
+            printf("PE %d done\n", my_pe);
+            return EXIT_SUCCESS;
+        }
+    }
+    FAIL("there is no scenario %s", argv[1]);
+}
