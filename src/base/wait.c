@@ -1,9 +1,11 @@
 #include "base/wait.h"
 
 #include <sched.h>
+#include <stdatomic.h>
 #include <time.h>
+#include <unistd.h>
 
-/* A yield that takes this long has run something else. */
+/* A yield that takes this much longer than two idle system calls has run something else. */
 #define CROWDED_YIELD (2 * MICROSECOND)
 /* Yielding still uses up a container's CPU quota, so a long wait sleeps. */
 #define SLEEP_AFTER (2 * MILLISECOND)
@@ -13,6 +15,24 @@ enum { SLEEP_DIVISOR = 32 };
 
 THREAD_LOCAL unsigned shmemi_spins_skipped;
 
+/* It varies tenfold with the kernel's defences against speculation. */
+static uint64_t system_call_time(void)
+{
+    enum { SAMPLES = 8 };
+    static _Atomic uint64_t known; /* relaxed: any thread's measurement will do */
+    uint64_t least = atomic_load_explicit(&known, memory_order_relaxed);
+    if (LIKELY(least))
+        return least;
+    least = MILLISECOND;
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        uint64_t start = monotonic_now();
+        (void)getppid();
+        least = min_size(least, monotonic_now() - start + 1);
+    }
+    atomic_store_explicit(&known, least, memory_order_relaxed);
+    return least;
+}
+
 void shmemi_wait_yield(struct waiter *waiter)
 {
     uint64_t now = monotonic_now();
@@ -21,7 +41,8 @@ void shmemi_wait_yield(struct waiter *waiter)
     waiter->waited = now - waiter->start;
     if (waiter->waited < SLEEP_AFTER || waiter->stays_awake) {
         sched_yield();
-        shmemi_spins_skipped = monotonic_now() - now > CROWDED_YIELD ? SPIN_LIMIT : 0;
+        uint64_t taken = monotonic_now() - now;
+        shmemi_spins_skipped = taken > CROWDED_YIELD + 2 * system_call_time() ? SPIN_LIMIT : 0;
         /* System calls in a row would slow a thread that shares this core. */
         waiter->spins = 0;
         return;

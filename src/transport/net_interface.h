@@ -31,18 +31,17 @@ enum net_action { NET_PUT, NET_GET, NET_ATOMIC };
 /* A put, get or atomic on host memory. */
 struct net_request {
     enum net_action action;
+    enum atomic_op operation;
+    /* Another request to this peer comes at once, and should travel with this one. */
+    bool more_follow;
     struct place place;
     size_t bytes;
-    char
-        *local; /* a put's source, a get's dest, or where an atomic's old value goes, if anywhere */
-    enum atomic_op operation;
+    /* A put's source, a get's dest, or where an atomic's old value goes, if anywhere. */
+    char *local;
     uint64_t value, condition;
-
     uintptr_t context;
     /* Done when the local buffer is free or filled. If it is NULL, only a quiet tells. */
     struct net_op *op;
-    /* Another request to this peer comes at once, and should travel with this one. */
-    bool more_follow;
     /* Submitting a put sets this. A signal that is given the value takes effect after that put. */
     uint64_t ticket;
 };

@@ -41,7 +41,7 @@ static struct net_request request_for_atomic(struct target target, struct update
 }
 
 /* A program that outruns the network waits here. Returns the request's ticket. */
-static uint64_t submit(int pe, struct net_request request)
+static inline uint64_t submit(int pe, struct net_request request)
 {
     struct net_peer *peer = shmemi_net_peer(pe);
     for (struct waiter waiter = {0}; !shmemi_net->submit(peer, &request);)

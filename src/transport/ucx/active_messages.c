@@ -20,6 +20,7 @@ bool shmemi_ucx_post(ucp_ep_h endpoint, enum message_kind kind, const void *data
     /* UCX gives us one endpoint for both directions, and it may be closed by now. */
     if (UNLIKELY(shmemi_ucx.is_closing))
         return false;
+    shmemi_ucx.planes[PLANE_ONE_SIDED].has_sent = true;
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     parameters.flags = UCP_AM_SEND_FLAG_EAGER | (is_reply(kind) ? 0 : UCP_AM_SEND_FLAG_REPLY);
     if (!shmemi_ucx_is_pending(ucp_am_send_nbx(endpoint, kind, NULL, 0, data, bytes, &parameters),

@@ -12,7 +12,7 @@
 /* Counting what it sends and what it fetches. */
 #define FULL_BATCH (16 * KIB)
 
-/* So many may be under way before small requests start to wait for each other's company. */
+/* So many leave an idle queue at once. Later requests gather while any batch is under way. */
 enum { PROMPT_BATCHES = 3 };
 
 struct buffer {
@@ -61,7 +61,7 @@ static struct batch *open_batch(struct net_peer *peer, uint64_t after_transfer)
     return queue->open = batch;
 }
 
-void shmemi_ucx_add_record(struct net_peer *peer, const struct net_request *request, size_t bytes,
+bool shmemi_ucx_add_record(struct net_peer *peer, const struct net_request *request, size_t bytes,
                            uint64_t after_transfer)
 {
     struct batch *batch = peer->batches.open;
@@ -92,8 +92,10 @@ void shmemi_ucx_add_record(struct net_peer *peer, const struct net_request *requ
                      batch->header.result_bytes;
     peer->backlog += backlog - batch->backlog;
     batch->backlog = backlog;
-    if (batch->message.length + batch->header.result_bytes >= FULL_BATCH)
+    bool is_full = batch->message.length + batch->header.result_bytes >= FULL_BATCH;
+    if (is_full)
         peer->batches.open = NULL;
+    return is_full;
 }
 
 static void on_sent(void *request, ucs_status_t status, void *argument)
@@ -112,7 +114,8 @@ void shmemi_ucx_send_batches(struct net_peer *peer, bool keeps_open)
         if (batch->after_transfer > peer->transfers.last_put.flushed)
             return;
         if (batch == queue->open) {
-            if (keeps_open || queue->sent - queue->executed >= PROMPT_BATCHES)
+            bool is_prompt = batch->header.number <= queue->last_idle + PROMPT_BATCHES;
+            if (keeps_open || (!is_prompt && queue->executed < queue->sent))
                 return;
             queue->open = NULL;
         }
@@ -166,4 +169,6 @@ void shmemi_ucx_retire_batches(struct net_peer *peer)
         free(batch->destinations.start);
         free(batch);
     }
+    if (queue->completed == queue->queued)
+        queue->last_idle = queue->completed;
 }

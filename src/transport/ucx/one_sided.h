@@ -44,8 +44,9 @@ bool shmemi_ucx_dispatch(void);
 void shmemi_ucx_close_batches(void);
 bool shmemi_ucx_has_outstanding(void);
 
-/* batches.c. The record waits until the puts up to that transfer are at the target. */
-void shmemi_ucx_add_record(struct net_peer *peer, const struct net_request *request, size_t bytes,
+/* batches.c. The record waits until the puts up to that transfer are at the target. add returns
+ * whether it has filled a batch. */
+bool shmemi_ucx_add_record(struct net_peer *peer, const struct net_request *request, size_t bytes,
                            uint64_t after_transfer);
 void shmemi_ucx_retire_batches(struct net_peer *peer);
 void shmemi_ucx_send_batches(struct net_peer *peer, bool keeps_open);

@@ -91,16 +91,15 @@ static bool progress_one_sided(struct plane *plane)
 
 bool shmemi_ucx_poll_locked(void)
 {
-    uint64_t now = monotonic_now();
+    struct plane *plane = &shmemi_ucx.planes[PLANE_ONE_SIDED];
+    bool is_active = progress_one_sided(plane);
+    uint64_t now = monotonic_now(), until = read_time(&standby_until);
     write_time(&last_poll, now);
-    shmemi_ucx_close_batches();
-    bool is_active = progress_one_sided(&shmemi_ucx.planes[PLANE_ONE_SIDED]);
-    if (is_active)
-        write_time(&last_poll, now = read_time(&last_traffic));
-    /* Best when there is nothing else to do, since it takes a system call. */
-    uint64_t until = read_time(&standby_until);
-    if (until && now + (is_active ? STANDBY / 4 : STANDBY / 2) > until && has_traffic(now))
+    /* Setting the timer takes microseconds in a virtual machine. They are best spent just after a
+     * send, when nothing can come back yet. */
+    if (until && now + (plane->has_sent ? STANDBY / 2 : STANDBY / 8) > until && has_traffic(now))
         set_timer(now);
+    plane->has_sent = false;
     return is_active;
 }
 
@@ -110,6 +109,8 @@ bool shmemi_ucx_poll(enum net_plane which)
     if (!plane)
         return false;
     plane->was_used = true;
+    if (which == PLANE_ONE_SIDED)
+        shmemi_ucx_close_batches();
     bool is_active = which == PLANE_ONE_SIDED ? shmemi_ucx_poll_locked()
                                               : ucp_worker_progress(plane->worker) != 0;
     leave_plane(plane);

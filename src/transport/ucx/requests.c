@@ -159,29 +159,6 @@ static int region_for_transfer(struct net_peer *peer, const struct net_request *
                                                                                 : NO_REGION;
 }
 
-/* Queues as much of the request as makes one transfer or one record. */
-static void queue_piece(struct net_peer *peer, struct net_request *request)
-{
-    size_t bytes;
-    int region = region_for_transfer(peer, request);
-    if (region != NO_REGION) {
-        peer->batches.open = NULL;
-        bytes = shmemi_ucx_add_transfer(peer, request, region, peer->fenced);
-        request->ticket = peer->transfers.queued;
-    } else {
-        uint64_t after =
-            max_size(peer->fenced.transfer, request->action == NET_ATOMIC ? request->ticket : 0);
-        bytes = min_size(request->bytes, LONG_REQUEST);
-        shmemi_ucx_want_flush(peer, after);
-        shmemi_ucx_add_record(peer, request, bytes, after);
-    }
-    request->bytes -= bytes;
-    if (request->bytes) {
-        request->place.offset += bytes;
-        request->local += bytes;
-    }
-}
-
 static struct milestone *find_context(const struct net_peer *peer, uintptr_t context)
 {
     struct milestone *milestone = LIST_FIRST(&peer->contexts);
@@ -205,6 +182,34 @@ static void extend_context(struct net_peer *peer, uintptr_t context, bool is_tra
         milestone->position.batch = peer->batches.queued;
 }
 
+/* Queues as much of the request as makes one transfer or one record. Returns whether that has
+ * filled a batch. */
+static bool queue_piece(struct net_peer *peer, struct net_request *request)
+{
+    size_t bytes;
+    bool fills_batch = false;
+    int region = region_for_transfer(peer, request);
+    if (region != NO_REGION) {
+        peer->batches.open = NULL;
+        bytes = shmemi_ucx_add_transfer(peer, request, region, peer->fenced);
+        request->ticket = peer->transfers.queued;
+    } else {
+        uint64_t after =
+            max_size(peer->fenced.transfer, request->action == NET_ATOMIC ? request->ticket : 0);
+        bytes = min_size(request->bytes, LONG_REQUEST);
+        shmemi_ucx_want_flush(peer, after);
+        fills_batch = shmemi_ucx_add_record(peer, request, bytes, after);
+    }
+    if (request->context != DEFAULT_CONTEXT)
+        extend_context(peer, request->context, region != NO_REGION);
+    request->bytes -= bytes;
+    if (request->bytes) {
+        request->place.offset += bytes;
+        request->local += bytes;
+    }
+    return fills_batch;
+}
+
 bool shmemi_ucx_submit(struct net_peer *peer, struct net_request *request)
 {
     struct plane *plane = enter_plane(PLANE_ONE_SIDED);
@@ -213,18 +218,15 @@ bool shmemi_ucx_submit(struct net_peer *peer, struct net_request *request)
         peer->fences_seen = fences_now;
         peer->fenced = (struct position){peer->batches.queued, peer->transfers.last_put.queued};
     }
-    while (request->bytes && has_room(peer)) {
-        uint64_t transfers_before = peer->transfers.queued;
-        queue_piece(peer, request);
-        if (request->context != DEFAULT_CONTEXT)
-            extend_context(peer, request->context, peer->transfers.queued != transfers_before);
-    }
+    bool fills_batch = false;
+    while (request->bytes && has_room(peer))
+        fills_batch |= queue_piece(peer, request);
     bool is_awaited = request->op && request->action != NET_PUT && !request->more_follow;
     if (is_awaited)
         peer->batches.open = NULL;
     advance(peer, request->more_follow && !request->bytes);
-    /* Threads that submit again and again keep those that poll from the lock. */
-    if (request->bytes)
+    /* Threads that pour out requests keep all others from the lock, so they take turns to poll. */
+    if (request->bytes || fills_batch)
         shmemi_ucx_poll_locked();
     else
         shmemi_ucx_dispatch();

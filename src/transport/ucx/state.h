@@ -31,6 +31,7 @@ struct plane {
     int event_fd;
     bool was_used;   /* by the program, since the progress thread last looked */
     bool is_watched; /* armed, with the progress thread asleep on event_fd */
+    bool has_sent;   /* an active message, since the program last polled */
 };
 
 /* A peer's batches are numbered from 1, and so are its transfers. This names one of each, together
@@ -44,6 +45,7 @@ struct batch_queue {
     struct batch *unsent; /* the first such */
     struct batch *open;   /* the last one, while it takes more records */
     uint64_t queued, sent, executed, completed;
+    uint64_t last_idle; /* the last batch to have left the queue empty */
 };
 
 struct transfer_queue {
@@ -202,7 +204,7 @@ void shmemi_ucx_progress_stop(void);
 void shmemi_ucx_progress_wake(void);
 /* With the one-sided lock held: UCX has been left work that may raise no event. */
 void shmemi_ucx_progress_rearm(void);
-/* The same as polling the one-sided plane, for a thread that holds its lock. */
+/* Polls the one-sided plane, for a thread that holds its lock. Open batches stay open. */
 bool shmemi_ucx_poll_locked(void);
 bool shmemi_ucx_poll(enum net_plane which);
 bool shmemi_ucx_serve(void);
