@@ -27,7 +27,7 @@
 
 #define STANDBY (200 * MICROSECOND)
 /* A program that has polled within this time is taken to be polling. */
-#define POLL_GAP (50 * MICROSECOND)
+#define POLL_GAP (100 * MICROSECOND)
 /* Traffic is over once there has been none for this long. */
 #define TRAFFIC_GAP MILLISECOND
 /* How often the thread looks in on work that may raise no event. */
