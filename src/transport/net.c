@@ -9,6 +9,8 @@
 #include "kernel/fpenv.h"
 #include "transport/watchdog.h"
 
+#define LONG_WAIT (200 * MICROSECOND)
+
 const struct net_module *shmemi_net;
 
 /* Each is released once it has been made, and acquired by its users. */
@@ -112,7 +114,7 @@ void shmemi_net_stop(void)
 
 void shmemi_net_pause(enum net_plane plane, struct waiter *waiter)
 {
-    enum { SPINS_PER_POLL = 8 };
+    enum { SPINS_PER_POLL = 8, EXTRA_POLLS = 7 };
     if (shmemi_net->poll(plane)) {
         *waiter = (struct waiter){0};
         return;
@@ -120,6 +122,10 @@ void shmemi_net_pause(enum net_plane plane, struct waiter *waiter)
     bool spins = waiter->spins + shmemi_spins_skipped < SPIN_LIMIT;
     if (plane != PLANE_ONE_SIDED || !spins)
         waiter->stays_awake = shmemi_net->serve();
+    /* A wait that is long already loses little if other PEs' requests come first. */
+    if (plane != PLANE_ONE_SIDED && spins && waiter->stays_awake && waiter->waited > LONG_WAIT)
+        for (int poll = 0; poll < EXTRA_POLLS; poll++)
+            shmemi_net->poll(PLANE_ONE_SIDED);
     if (spins)
         waiter->spins += SPINS_PER_POLL;
     else

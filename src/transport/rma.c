@@ -19,7 +19,7 @@ void shmemi_quiet_network(uintptr_t context)
     shmemi_net_wait(PLANE_ONE_SIDED, &op);
 }
 
-static struct net_request request_for(enum net_action action, struct target target,
+static inline struct net_request request_for(enum net_action action, struct target target,
                                       const void *local, size_t bytes, struct net_op *op)
 {
     return (struct net_request){.action = action,
@@ -30,7 +30,7 @@ static struct net_request request_for(enum net_action action, struct target targ
                                 .op = op};
 }
 
-static struct net_request request_for_atomic(struct target target, struct update update, void *old,
+static inline struct net_request request_for_atomic(struct target target, struct update update, void *old,
                                              struct net_op *op)
 {
     struct net_request request = request_for(NET_ATOMIC, target, old, update.size, op);
@@ -40,13 +40,12 @@ static struct net_request request_for_atomic(struct target target, struct update
     return request;
 }
 
-/* A program that outruns the network waits here. Returns the request's ticket. */
-static inline uint64_t submit(int pe, struct net_request request)
+/* A program that outruns the network waits here. */
+static void submit(int pe, struct net_request *request)
 {
     struct net_peer *peer = shmemi_net_peer(pe);
-    for (struct waiter waiter = {0}; !shmemi_net->submit(peer, &request);)
+    for (struct waiter waiter = {0}; !shmemi_net->submit(peer, request);)
         shmemi_net_pause(PLANE_ONE_SIDED, &waiter);
-    return request.ticket;
 }
 
 /* A payload is written to the device heap; an answer is read from it. The progress thread must not
@@ -70,33 +69,26 @@ void shmemi_rma_start(void)
 }
 
 /* A question is not ordered with requests, so it goes once they are complete. */
-static void ask_device_copy(struct target target, const void *payload, size_t payload_bytes,
-                            void *answer, size_t answer_bytes)
+static void ask_device_copy(enum net_action action, struct target target, void *local, size_t bytes)
 {
     struct net_op op = {0};
     shmemi_begin_quiet(target.pe, DEFAULT_CONTEXT, &op);
     shmemi_net_wait(PLANE_ONE_SIDED, &op);
-    struct net_question question = {ASK_DEVICE_COPY, (uint32_t)answer_bytes, target.place.offset};
-    shmemi_net_ask(target.pe, question, payload, payload_bytes, answer);
+    size_t sent = action == NET_PUT ? bytes : 0;
+    struct net_question question = {ASK_DEVICE_COPY, (uint32_t)(bytes - sent), target.place.offset};
+    shmemi_net_ask(target.pe, question, local, sent, local);
 }
 
-static void put_from_host(struct target target, const void *source, size_t bytes, bool waits)
+static void move_host_buffer(enum net_action action, const struct target *target, const void *local,
+                             size_t bytes, bool waits)
 {
+    if (target->place.segment == SEGMENT_DEVICE) {
+        ask_device_copy(action, *target, (void *)local, bytes);
+        return;
+    }
     struct net_op op = {0};
-    if (target.place.segment == SEGMENT_DEVICE)
-        ask_device_copy(target, source, bytes, NULL, 0);
-    else
-        submit(target.pe, request_for(NET_PUT, target, source, bytes, waits ? &op : NULL));
-    shmemi_net_wait(PLANE_ONE_SIDED, &op);
-}
-
-static void get_to_host(struct target target, void *dest, size_t bytes, bool waits)
-{
-    struct net_op op = {0};
-    if (target.place.segment == SEGMENT_DEVICE)
-        ask_device_copy(target, NULL, 0, dest, bytes);
-    else
-        submit(target.pe, request_for(NET_GET, target, dest, bytes, waits ? &op : NULL));
+    struct net_request request = request_for(action, *target, local, bytes, waits ? &op : NULL);
+    submit(target->pe, &request);
     shmemi_net_wait(PLANE_ONE_SIDED, &op);
 }
 
@@ -123,13 +115,13 @@ void shmemi_put_indirectly(struct target target, const void *source, size_t byte
     if (slot >= 0) {
         copy_within_node(device, address_in_slot(slot, target.place), source, bytes);
     } else if (device == NO_DEVICE) {
-        put_from_host(target, source, bytes, waits);
+        move_host_buffer(NET_PUT, &target, source, bytes, waits);
     } else {
         char *piece = shmemi_allocate(min_size(bytes, DEVICE_PIECE), 1);
         for (size_t done = 0, length; done < bytes; done += length, target.place.offset += length) {
             length = min_size(bytes - done, DEVICE_PIECE);
             shmemi_gpu_copy(device, piece, (const char *)source + done, length);
-            put_from_host(target, piece, length, true);
+            move_host_buffer(NET_PUT, &target, piece, length, true);
         }
         free(piece);
     }
@@ -141,12 +133,12 @@ void shmemi_get_indirectly(struct target target, void *dest, size_t bytes, bool 
     if (slot >= 0) {
         copy_within_node(device, dest, address_in_slot(slot, target.place), bytes);
     } else if (device == NO_DEVICE) {
-        get_to_host(target, dest, bytes, waits);
+        move_host_buffer(NET_GET, &target, dest, bytes, waits);
     } else {
         char *piece = shmemi_allocate(min_size(bytes, DEVICE_PIECE), 1);
         for (size_t done = 0, length; done < bytes; done += length, target.place.offset += length) {
             length = min_size(bytes - done, DEVICE_PIECE);
-            get_to_host(target, piece, length, true);
+            move_host_buffer(NET_GET, &target, piece, length, true);
             shmemi_gpu_copy(device, (char *)dest + done, piece, length);
         }
         free(piece);
@@ -156,7 +148,8 @@ void shmemi_get_indirectly(struct target target, void *dest, size_t bytes, bool 
 void shmemi_atomic_remotely(struct target target, struct update update, void *old, bool waits)
 {
     struct net_op op = {0};
-    submit(target.pe, request_for_atomic(target, update, old, waits ? &op : NULL));
+    struct net_request request = request_for_atomic(target, update, old, waits ? &op : NULL);
+    submit(target.pe, &request);
     shmemi_net_wait(PLANE_ONE_SIDED, &op);
 }
 
@@ -171,9 +164,10 @@ void shmemi_put_signal_remotely(struct target target, const void *source, size_t
     } else if (bytes) {
         struct net_request put = request_for(NET_PUT, target, source, bytes, waits ? &op : NULL);
         put.more_follow = true;
-        update.ticket = submit(target.pe, put);
+        submit(target.pe, &put);
+        update.ticket = put.ticket;
     }
-    submit(flag.pe, update);
+    submit(flag.pe, &update);
     shmemi_net_wait(PLANE_ONE_SIDED, &op);
 }
 
@@ -190,7 +184,7 @@ void shmemi_move_blocks(enum net_action action, struct target first, char *local
         if (is_remote) {
             struct net_request request = request_for(action, target, block, blocks.bytes, &op);
             request.more_follow = i + 1 < (ptrdiff_t)blocks.count;
-            submit(target.pe, request);
+            submit(target.pe, &request);
         } else if (action == NET_PUT) {
             rma_put(target, block, blocks.bytes, true);
         } else {

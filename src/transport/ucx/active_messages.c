@@ -9,9 +9,9 @@
 
 #include <stdlib.h>
 
-static bool is_reply(enum message_kind kind)
+static bool names_sender(enum message_kind kind)
 {
-    return kind % 2;
+    return kind == MESSAGE_FIRST_BATCH || kind == MESSAGE_KEY_REQUEST || kind == MESSAGE_QUESTION;
 }
 
 bool shmemi_ucx_post(ucp_ep_h endpoint, enum message_kind kind, const void *data, size_t bytes,
@@ -22,7 +22,7 @@ bool shmemi_ucx_post(ucp_ep_h endpoint, enum message_kind kind, const void *data
         return false;
     shmemi_ucx.planes[PLANE_ONE_SIDED].has_sent = true;
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
-    parameters.flags = UCP_AM_SEND_FLAG_EAGER | (is_reply(kind) ? 0 : UCP_AM_SEND_FLAG_REPLY);
+    parameters.flags = UCP_AM_SEND_FLAG_EAGER | (names_sender(kind) ? UCP_AM_SEND_FLAG_REPLY : 0);
     if (!shmemi_ucx_is_pending(ucp_am_send_nbx(endpoint, kind, NULL, 0, data, bytes, &parameters),
                                pe))
         return false;

@@ -4,8 +4,8 @@
 
 #include "transport/ucx/state.h"
 
-/* Each kind is followed by its reply. */
 enum message_kind {
+    MESSAGE_FIRST_BATCH, /* names its sender, which spares the others that */
     MESSAGE_BATCH,
     MESSAGE_RECEIPT,
     MESSAGE_KEY_REQUEST,
@@ -15,7 +15,7 @@ enum message_kind {
     MESSAGE_KINDS
 };
 
-/* The data is not aligned, and lasts until the handler returns. A reply has no sender. */
+/* The data is not aligned, and lasts until the handler returns. Only some kinds have a sender. */
 typedef void message_handler(const char *data, size_t bytes, ucp_ep_h sender);
 
 ucs_status_t shmemi_ucx_accept_messages(message_handler *const handlers[MESSAGE_KINDS]);

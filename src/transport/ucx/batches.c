@@ -15,6 +15,8 @@
 /* So many leave an idle queue at once. Later requests gather while any batch is under way. */
 enum { PROMPT_BATCHES = 3 };
 
+enum { LEAST_CAPACITY = 128 };
+
 struct buffer {
     char *start;
     size_t length, capacity;
@@ -36,9 +38,11 @@ struct batch {
     bool is_being_sent, awaits_results;
 };
 
-static void append(struct buffer *buffer, const void *data, size_t bytes)
+/* The last one to be retired, if it was small. Most requests then need no allocation. */
+static struct batch *spare;
+
+static inline void append(struct buffer *buffer, const void *data, size_t bytes)
 {
-    enum { LEAST_CAPACITY = 128 };
     size_t length = buffer->length + bytes;
     if (length > buffer->capacity) {
         buffer->capacity = max_size(max_size(2 * buffer->capacity, length), LEAST_CAPACITY);
@@ -51,7 +55,9 @@ static void append(struct buffer *buffer, const void *data, size_t bytes)
 static struct batch *open_batch(struct net_peer *peer, uint64_t after_transfer)
 {
     struct batch_queue *queue = &peer->batches;
-    struct batch *batch = shmemi_ucx_allocate(sizeof *batch);
+    struct batch *batch = spare ? spare : shmemi_ucx_allocate(sizeof *batch);
+    spare = NULL;
+    batch->message.length = batch->destinations.length = batch->backlog = 0;
     batch->header = (struct batch_header){peer, ++queue->queued, (uint32_t)shmemi_ucx.setup.pe, 0};
     batch->after_transfer = after_transfer;
     append(&batch->message, &batch->header, sizeof batch->header);
@@ -122,8 +128,9 @@ void shmemi_ucx_send_batches(struct net_peer *peer, bool keeps_open)
         queue->unsent = STAILQ_NEXT(batch, link);
         queue->sent++;
         memcpy(batch->message.start, &batch->header, sizeof batch->header);
+        enum message_kind kind = queue->sent == 1 ? MESSAGE_FIRST_BATCH : MESSAGE_BATCH;
         batch->is_being_sent =
-            shmemi_ucx_post(peer->endpoints[PLANE_ONE_SIDED], MESSAGE_BATCH, batch->message.start,
+            shmemi_ucx_post(peer->endpoints[PLANE_ONE_SIDED], kind, batch->message.start,
                             batch->message.length, with_callback(on_sent, batch), peer->pe);
     }
 }
@@ -155,6 +162,17 @@ void shmemi_ucx_on_receipt(const char *data, size_t bytes, ucp_ep_h sender)
     shmemi_ucx_mark_ready(receipt.target);
 }
 
+static void recycle(struct batch *batch)
+{
+    if (!spare && batch->message.capacity + batch->destinations.capacity <= 2 * LEAST_CAPACITY) {
+        spare = batch;
+        return;
+    }
+    free(batch->message.start);
+    free(batch->destinations.start);
+    free(batch);
+}
+
 void shmemi_ucx_retire_batches(struct net_peer *peer)
 {
     struct batch_queue *queue = &peer->batches;
@@ -165,9 +183,7 @@ void shmemi_ucx_retire_batches(struct net_peer *peer)
         STAILQ_REMOVE_HEAD(&queue->incomplete, link);
         queue->completed++;
         peer->backlog -= batch->backlog;
-        free(batch->message.start);
-        free(batch->destinations.start);
-        free(batch);
+        recycle(batch);
     }
     if (queue->completed == queue->queued)
         queue->last_idle = queue->completed;

@@ -79,21 +79,22 @@ void shmemi_ucx_progress_rearm(void)
     plane->is_watched = false;
 }
 
-/* With the lock held. Returns whether anything happened. */
-static bool progress_one_sided(struct plane *plane)
+/* With the lock held. Returns whether anything happened, and gives the time. */
+static bool progress_one_sided(struct plane *plane, uint64_t *now)
 {
     bool is_active = ucp_worker_progress(plane->worker) != 0;
     is_active |= shmemi_ucx_dispatch();
+    *now = monotonic_now();
     if (is_active)
-        write_time(&last_traffic, monotonic_now());
+        write_time(&last_traffic, *now);
     return is_active;
 }
 
 bool shmemi_ucx_poll_locked(void)
 {
     struct plane *plane = &shmemi_ucx.planes[PLANE_ONE_SIDED];
-    bool is_active = progress_one_sided(plane);
-    uint64_t now = monotonic_now(), until = read_time(&standby_until);
+    uint64_t now, until = read_time(&standby_until);
+    bool is_active = progress_one_sided(plane, &now);
     write_time(&last_poll, now);
     /* Setting the timer takes microseconds in a virtual machine. They are best spent just after a
      * send, when nothing can come back yet. */
@@ -186,10 +187,10 @@ static void take_turn(void)
     uint64_t now = monotonic_now();
     bool is_relieved = now < read_time(&last_poll) + POLL_GAP;
     plane->is_watched = false;
-    bool is_active = progress_one_sided(plane);
+    bool is_active = progress_one_sided(plane, &now);
     is_relieved &= has_traffic(now);
     if (!is_active && !is_relieved && ucp_worker_arm(plane->worker) == UCS_OK) {
-        is_active = progress_one_sided(plane);
+        is_active = progress_one_sided(plane, &now);
         plane->is_watched = !is_active;
     }
     bool is_armed = plane->is_watched;

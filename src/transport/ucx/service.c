@@ -136,7 +136,8 @@ void shmemi_ucx_on_batch(const char *data, size_t bytes, ucp_ep_h sender)
     if (UNLIKELY(!origins[header.origin]))
         origins[header.origin] = shmemi_ucx_allocate(sizeof(struct origin));
     struct origin *origin = origins[header.origin];
-    origin->endpoint = sender;
+    if (sender)
+        origin->endpoint = sender;
     if (UNLIKELY(header.number != origin->executed.number + 1)) {
         keep_for_later(origin, header.number, data, bytes);
         return;
