@@ -10,7 +10,7 @@
 # Layouts:
 #   4       four PEs on this machine        4u     the same with SHMEM_TRANSPORT=ucx
 #   2x3     two nodes of three PEs each     2x3n   the same, numbered round the nodes
-#   3+1+2   three nodes of unequal size
+#   3+1+2   three nodes of unequal size     2v     as 2u, over verbs in an emulated machine
 #
 # Environment:
 #   LAUNCH_TIMEOUT       seconds until a job is ended with status 124 (default: 120)
@@ -68,7 +68,7 @@ without_namespaces() {
 
 # layout_slots LAYOUT: print the number of PEs on each node.
 layout_slots() {
-    local layout=${1%[un]} node
+    local layout=${1%[unv]} node
     case $layout in
     *x*) for ((node = 0; node < ${layout%x*}; node++)); do printf '%s ' "${layout#*x}"; done ;;
     *) printf '%s ' "${layout//+/ }" ;;
@@ -121,19 +121,30 @@ launch_on_nodes() {
     if ((status == SKIPPED)); then without_namespaces; else return "$status"; fi
 }
 
+# Needs what scripts/testrdma does. The machine has no network beyond its own Soft-RoCE device.
+launch_on_verbs() {
+    local name options=()
+    for name in "${!TEST_@}"; do options+=(-x "$name=${!name}"); done
+    env "${LOOPBACK_SETTINGS[@]}" SHMEM_TRANSPORT=ucx UCX_NET_DEVICES=rxe0:1 \
+        UCX_TLS=rc_verbs,ud_verbs,self TESTRDMA_SECONDS="${LAUNCH_TIMEOUT:-120}" \
+        "$srcdir/scripts/testrdma" "$builddir" -- \
+        "$MPIRUN" --oversubscribe --bind-to none "${options[@]}" "$@"
+}
+
 # A command line with several programs (`-n 1 a : -n 3 b`) gives its own counts.
 launch() {
     local layout=$1 count status=0
     shift
     count=(-n "$(layout_pes "$layout")")
     [[ " $* " == *" : -n "* ]] && count=()
-    if [[ $layout == *[ux+]* && $layout != 1x* && $HAVE_UCX == no ]]; then
+    if [[ $layout == *[uvx+]* && $layout != 1x* && $HAVE_UCX == no ]]; then
         echo "the library was built without UCX" >&2
         return "$SKIPPED"
     fi
     case $layout in
     *[x+]*) launch_on_nodes "$layout" "${count[@]}" "$@" ;;
     *u) SHMEM_TRANSPORT=ucx launch_here "${count[@]}" "$@" ;;
+    *v) launch_on_verbs "${count[@]}" "$@" ;;
     *) launch_here "${count[@]}" "$@" ;;
     esac || status=$?
     ((status != TIMED_OUT)) || echo "the job on $layout timed out" >&2

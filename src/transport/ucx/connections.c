@@ -4,7 +4,9 @@
  * - A new endpoint takes operations at once, and queues them until the peer's worker has answered.
  *   Only TCP's connect blocks, for a round trip between the kernels, and with our lock held.
  * - Closing one flushes it first, which needs the peer's worker. If the peer uses it too, it
- *   lives on unseen until the worker is destroyed. */
+ *   lives on unseen until the worker is destroyed.
+ * - Closing a transport's last endpoint takes that out of the worker's events, until the worker is
+ *   next polled. Other PEs still need it to close theirs, so each close wakes the progress thread. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -97,6 +99,18 @@ ucp_ep_h shmemi_ucx_message_endpoint(struct net_peer *peer)
     return peer->endpoints[PLANE_MESSAGES];
 }
 
+static void finish_closing(struct net_op *op)
+{
+    finish_op(op);
+    shmemi_ucx_progress_wake();
+}
+
+static void on_closed(void *request, ucs_status_t status, void *op)
+{
+    shmemi_ucx_release(request, status, -1);
+    finish_closing(op);
+}
+
 void shmemi_ucx_disconnect(struct net_peer *peer, struct net_op ops[PLANE_COUNT])
 {
     shmemi_ucx.is_closing = true;
@@ -104,10 +118,11 @@ void shmemi_ucx_disconnect(struct net_peer *peer, struct net_op ops[PLANE_COUNT]
         struct plane *plane = enter_plane(which);
         if (which == PLANE_ONE_SIDED)
             shmemi_ucx_drop_keys(peer);
-        ucp_request_param_t parameters = shmemi_ucx_parameters(&ops[which]);
+        ucp_request_param_t parameters = with_callback(on_closed, &ops[which]);
         ucp_ep_h endpoint = peer->endpoints[which];
-        shmemi_ucx_track(endpoint ? ucp_ep_close_nbx(endpoint, &parameters) : NULL, &ops[which],
-                         peer->pe);
+        begin_op(&ops[which]);
+        if (!endpoint || !shmemi_ucx_is_pending(ucp_ep_close_nbx(endpoint, &parameters), peer->pe))
+            finish_closing(&ops[which]);
         leave_plane(plane);
     }
 }

@@ -20,13 +20,7 @@ static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_i
     on_sent(request, status, op);
 }
 
-ucp_request_param_t shmemi_ucx_parameters(struct net_op *op)
-{
-    begin_op(op);
-    return with_callback(on_sent, op);
-}
-
-void shmemi_ucx_track(ucs_status_ptr_t request, struct net_op *op, int pe)
+static void track(ucs_status_ptr_t request, struct net_op *op, int pe)
 {
     if (!shmemi_ucx_is_pending(request, pe))
         finish_op(op);
@@ -35,9 +29,10 @@ void shmemi_ucx_track(ucs_status_ptr_t request, struct net_op *op, int pe)
 void shmemi_ucx_send(struct net_peer *peer, uint64_t tag, const void *data, size_t bytes,
                      struct net_op *op)
 {
-    ucp_request_param_t parameters = shmemi_ucx_parameters(op);
+    ucp_request_param_t parameters = with_callback(on_sent, op);
+    begin_op(op);
     struct plane *plane = enter_plane(PLANE_MESSAGES);
-    shmemi_ucx_track(
+    track(
         ucp_tag_send_nbx(shmemi_ucx_message_endpoint(peer), data, bytes, tag, &parameters), op,
         peer->pe);
     leave_plane(plane);
@@ -45,10 +40,11 @@ void shmemi_ucx_send(struct net_peer *peer, uint64_t tag, const void *data, size
 
 void shmemi_ucx_receive(uint64_t tag, void *data, size_t bytes, struct net_op *op)
 {
-    ucp_request_param_t parameters = shmemi_ucx_parameters(op);
+    ucp_request_param_t parameters = with_callback(on_sent, op);
     parameters.cb.recv = on_received;
+    begin_op(op);
     struct plane *plane = enter_plane(PLANE_MESSAGES);
-    shmemi_ucx_track(ucp_tag_recv_nbx(plane->worker, data, bytes, tag, UINT64_MAX, &parameters), op,
+    track(ucp_tag_recv_nbx(plane->worker, data, bytes, tag, UINT64_MAX, &parameters), op,
                      -1);
     leave_plane(plane);
 }

@@ -136,7 +136,8 @@ static bool arm_messages(void)
         return false;
     if (plane->was_used)
         plane->is_watched = false;
-    for (int polls = 0; polls < MOST_POLLS && !plane->was_used && !plane->is_watched; polls++)
+    bool is_left_alone = plane->was_used && !shmemi_ucx.is_closing;
+    for (int polls = 0; polls < MOST_POLLS && !is_left_alone && !plane->is_watched; polls++)
         plane->is_watched = !ucp_worker_progress(plane->worker) &&
                             ucp_worker_arm(plane->worker) == UCS_OK &&
                             !ucp_worker_progress(plane->worker);

@@ -187,9 +187,6 @@ bool shmemi_ucx_has_rdma(ucp_ep_h endpoint);
 void shmemi_ucx_send(struct net_peer *peer, uint64_t tag, const void *data, size_t bytes,
                      struct net_op *op);
 void shmemi_ucx_receive(uint64_t tag, void *data, size_t bytes, struct net_op *op);
-/* An operation that is given the parameters for op then hands its result to track. */
-ucp_request_param_t shmemi_ucx_parameters(struct net_op *op);
-void shmemi_ucx_track(ucs_status_ptr_t request, struct net_op *op, int pe);
 
 /* questions.c */
 void shmemi_ucx_ask(struct net_peer *peer, const struct net_question *question, const void *payload,

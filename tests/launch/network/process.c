@@ -97,6 +97,19 @@ static void keep_traps(void)
     }
 }
 
+/* A PE that has closed its connections must still let the others close theirs. The fault is a
+ * matter of timing, which the number of atomics varies. */
+static void start_and_stop_often(void)
+{
+    for (long life = 0; life < number; life++) {
+        start();
+        for (long round = 0; round < life % 16 * 50; round++)
+            shmem_long_atomic_fetch_inc(&word, my_pe ? my_pe : next_pe);
+        shmem_barrier_all();
+        shmem_finalize();
+    }
+}
+
 static void exit_behind_a_flood(void)
 {
     start();
@@ -185,7 +198,7 @@ static void allocate_and_use(void)
 int main(int argc, char **argv)
 {
     static const struct test_case scenarios[] = {
-        CASE(keep_signal_handlers),   CASE(keep_traps),        CASE(exit_behind_a_flood), CASE(die),
+        CASE(keep_signal_handlers),   CASE(keep_traps),        CASE(exit_behind_a_flood), CASE(die), CASE(start_and_stop_often),
         CASE(run_out_of_descriptors), CASE(run_out_of_memory), CASE(allocate_and_use),
     };
     EXPECT(argc >= 2);
