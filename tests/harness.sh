@@ -127,7 +127,7 @@ launch_on_verbs() {
     for name in "${!TEST_@}"; do options+=(-x "$name=${!name}"); done
     env "${LOOPBACK_SETTINGS[@]}" SHMEM_TRANSPORT=ucx UCX_NET_DEVICES=rxe0:1 \
         UCX_TLS=rc_verbs,ud_verbs,self TESTRDMA_SECONDS="${LAUNCH_TIMEOUT:-120}" \
-        "$srcdir/scripts/testrdma" "$builddir" -- \
+        "$srcdir/scripts/testrdma" "$srcdir" "$builddir" -- \
         "$MPIRUN" --oversubscribe --bind-to none "${options[@]}" "$@"
 }
 

@@ -64,10 +64,12 @@ static void explain_lock_limit(char cause[MESSAGE_BYTES])
     /* Then UCX has pinned more than we reckon with, such as the program's own buffers. */
     if (needed <= limit)
         needed = limit + PINNED_BY_UCX;
-    (void)snprintf(cause, MESSAGE_BYTES,
-                   "the network card needs %zu KiB of locked memory for this PE, but the limit is "
-                   "%zu KiB: set ulimit -l to at least %zu on every node, or to unlimited",
-                   needed / KIB, limit / KIB, needed / KIB);
+    (void)snprintf(
+        cause, MESSAGE_BYTES,
+        "the network card needs %zu KiB of locked memory for this PE so far, but the limit "
+        "is %zu KiB: set ulimit -l to at least %zu on every node, plus what the program "
+        "will still allocate, or to unlimited",
+        needed / KIB, limit / KIB, needed / KIB);
 }
 
 static bool lacks_descriptors(void)

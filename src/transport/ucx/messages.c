@@ -5,7 +5,15 @@
  * posted.
  * - A send is complete when its buffer is free, and a receive when its buffer is filled. Either may
  *   leave an acknowledgement unsent that the other side needs, so the progress thread looks in. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "transport/ucx/state.h"
+
+struct copy {
+    struct net_op *op;
+    char data[];
+};
 
 static void on_sent(void *request, ucs_status_t status, void *op)
 {
@@ -20,21 +28,31 @@ static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_i
     on_sent(request, status, op);
 }
 
-static void track(ucs_status_ptr_t request, struct net_op *op, int pe)
+static void on_copy_sent(void *request, ucs_status_t status, void *copy)
 {
-    if (!shmemi_ucx_is_pending(request, pe))
-        finish_op(op);
+    on_sent(request, status, ((struct copy *)copy)->op);
+    free(copy);
 }
 
 void shmemi_ucx_send(struct net_peer *peer, uint64_t tag, const void *data, size_t bytes,
                      struct net_op *op)
 {
     ucp_request_param_t parameters = with_callback(on_sent, op);
+    struct copy *copy = NULL;
+    if (UNLIKELY(!shmemi_ucx_can_send_from(data, bytes))) {
+        copy = shmemi_ucx_reallocate(NULL, sizeof *copy + bytes);
+        copy->op = op;
+        data = memcpy(copy->data, data, bytes);
+        parameters = with_callback(on_copy_sent, copy);
+    }
     begin_op(op);
     struct plane *plane = enter_plane(PLANE_MESSAGES);
-    track(
-        ucp_tag_send_nbx(shmemi_ucx_message_endpoint(peer), data, bytes, tag, &parameters), op,
-        peer->pe);
+    ucp_ep_h endpoint = shmemi_ucx_message_endpoint(peer);
+    if (!shmemi_ucx_is_pending(ucp_tag_send_nbx(endpoint, data, bytes, tag, &parameters),
+                               peer->pe)) {
+        finish_op(op);
+        free(copy);
+    }
     leave_plane(plane);
 }
 
@@ -44,7 +62,8 @@ void shmemi_ucx_receive(uint64_t tag, void *data, size_t bytes, struct net_op *o
     parameters.cb.recv = on_received;
     begin_op(op);
     struct plane *plane = enter_plane(PLANE_MESSAGES);
-    track(ucp_tag_recv_nbx(plane->worker, data, bytes, tag, UINT64_MAX, &parameters), op,
-                     -1);
+    if (!shmemi_ucx_is_pending(
+            ucp_tag_recv_nbx(plane->worker, data, bytes, tag, UINT64_MAX, &parameters), -1))
+        finish_op(op);
     leave_plane(plane);
 }

@@ -8,6 +8,9 @@
 /* A put or get of this many bytes is worth a message of its own, and a copy less. */
 #define LONG_REQUEST (8 * KIB)
 
+/* UCX neither splits nor registers a buffer of this length. */
+enum { ONE_FRAGMENT = 256 };
+
 /* What a batch or a transfer costs in memory beside its data, here and inside UCX. */
 enum { BOOKKEEPING_BYTES = 512 };
 

@@ -3,9 +3,14 @@
  *
  * What we rely on:
  * - Registering pins every page, even with UCP_MEM_MAP_NONBLOCK, unless the card pages on demand.
- * - UCX merges registrations that overlap, and pins them anew. Ours only touch. */
+ * - UCX merges registrations that overlap, and pins them anew. Ours only touch.
+ * - UCX registers a long local buffer by itself, always for writing, and fails if it is read-only.
+ */
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "transport/ucx/one_sided.h"
 
@@ -95,6 +100,25 @@ int shmemi_ucx_region_at(const char *address)
 struct extent shmemi_ucx_region_extent(int region)
 {
     return regions[region].extent;
+}
+
+/* The kernel ORs 0 into the word atomically, and reports a fault instead of raising it. */
+static bool is_writable(const char *address)
+{
+    int unused = 0;
+    return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0,
+                   address - (uintptr_t)address % 4,
+                   FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
+}
+
+bool shmemi_ucx_can_send_from(const char *data, size_t bytes)
+{
+    if (!shmemi_ucx.card_ports || bytes <= ONE_FRAGMENT)
+        return true;
+    for (int segment = 0; segment < NET_SEGMENTS; segment++)
+        if (extent_holds(&shmemi_ucx.setup.segments[segment], data, bytes))
+            return true;
+    return is_writable(data) && is_writable(data + bytes - 1);
 }
 
 bool shmemi_ucx_has_key(struct net_peer *peer, int region)

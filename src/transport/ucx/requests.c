@@ -154,6 +154,8 @@ static int region_for_transfer(struct net_peer *peer, const struct net_request *
                       (request->action == NET_GET || shmemi_ucx.has_weak_fence);
     if (request->action == NET_ATOMIC || (!is_long && !suits_card))
         return NO_REGION;
+    if (request->action == NET_PUT && !shmemi_ucx_can_send_from(request->local, request->bytes))
+        return NO_REGION;
     int region = shmemi_ucx_region_at(own_address(request->place));
     return region != NO_REGION && (shmemi_ucx_has_key(peer, region) || is_long) ? region
                                                                                 : NO_REGION;

@@ -188,6 +188,9 @@ void shmemi_ucx_send(struct net_peer *peer, uint64_t tag, const void *data, size
                      struct net_op *op);
 void shmemi_ucx_receive(uint64_t tag, void *data, size_t bytes, struct net_op *op);
 
+/* regions.c. If not, the data must be copied first. Needs no lock. */
+bool shmemi_ucx_can_send_from(const char *data, size_t bytes);
+
 /* questions.c */
 void shmemi_ucx_ask(struct net_peer *peer, const struct net_question *question, const void *payload,
                     size_t bytes, void *answer, struct net_op *op);

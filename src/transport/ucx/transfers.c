@@ -20,8 +20,6 @@
 /* A question or a batch waits behind no more than this. */
 #define MOST_BYTES_IN_FLIGHT (8 * MIB)
 #define LONGEST_TRANSFER (2 * MIB)
-/* No card splits a put of this length. */
-enum { ONE_FRAGMENT = 256 };
 
 struct transfer {
     STAILQ_ENTRY(transfer) link;

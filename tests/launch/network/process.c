@@ -24,18 +24,23 @@ static void start(void)
     next_pe = (my_pe + 1) % n_pes;
 }
 
-static void use_every_path(void)
+static void communicate(long *block)
 {
-    void *block = shmem_malloc(MIB);
     for (size_t count = 1; count <= WORDS; count *= 16) {
         shmem_long_put(data, source, count, next_pe);
         shmem_fence();
         shmem_long_put(data, source, count, next_pe);
-        shmem_getmem(block, source, count * sizeof *source, next_pe);
+        shmem_long_get(block, source, count, next_pe);
         shmem_long_atomic_fetch_inc(&word, next_pe);
         shmem_barrier_all();
         shmem_long_sum_reduce(SHMEM_TEAM_WORLD, block, source, count);
     }
+}
+
+static void use_every_path(void)
+{
+    long *block = allocate_symmetric(WORDS, sizeof *block);
+    communicate(block);
     shmem_free(block);
 }
 
@@ -184,22 +189,38 @@ static void run_out_of_memory(void)
 /* Prints what is pinned at first, and after allocating that many MiB, which may fail. */
 static void allocate_and_use(void)
 {
+    static long copy[WORDS];
     start();
-    use_every_path();
+    communicate(copy);
     size_t before = process_memory("status", "VmPin"), bytes = (size_t)number * MIB;
     char *block = shmem_malloc(bytes);
     if (block)
         shmem_putmem(block + bytes - sizeof source, source, sizeof source, next_pe);
-    use_every_path();
+    communicate(copy);
     printf("PE %d %s; pinned MiB: %zu %zu\n", my_pe, block ? "has the block" : "has no block",
            before / MIB, process_memory("status", "VmPin") / MIB);
+}
+
+/* UCX pins a private source, and keeps it pinned. */
+static void put_from_private_memory(void)
+{
+    start();
+    size_t count = (size_t)number * MIB / sizeof *data;
+    long *private = allocate(count, sizeof *private);
+    for (size_t done = 0; my_pe == 0 && done + WORDS <= count; done += WORDS)
+        shmem_long_put(data, private + done, WORDS, next_pe);
+    shmem_barrier_all();
+    free(private);
 }
 
 int main(int argc, char **argv)
 {
     static const struct test_case scenarios[] = {
-        CASE(keep_signal_handlers),   CASE(keep_traps),        CASE(exit_behind_a_flood), CASE(die), CASE(start_and_stop_often),
-        CASE(run_out_of_descriptors), CASE(run_out_of_memory), CASE(allocate_and_use),
+        CASE(keep_signal_handlers),    CASE(keep_traps),
+        CASE(exit_behind_a_flood),     CASE(die),
+        CASE(start_and_stop_often),    CASE(run_out_of_descriptors),
+        CASE(run_out_of_memory),       CASE(allocate_and_use),
+        CASE(put_from_private_memory),
     };
     EXPECT(argc >= 2);
     number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;

@@ -330,6 +330,27 @@ static void transfers_span_the_stretches_of_the_heap(void)
     shmem_free(block);
 }
 
+/* A card can use only memory that it could also write. */
+static void sources_may_be_read_only(void)
+{
+    enum { WORDS = 1 << 16 };
+    static const long constants[WORDS] = {1, 2, 3, [WORDS - 1] = 4};
+    long *data = allocate_symmetric(WORDS, sizeof *data);
+    for (size_t count = 64; count <= WORDS; count *= 4) {
+        const long *source = constants + WORDS - count;
+        shmem_long_put(data, source, count, next_pe);
+        shmem_barrier_all();
+        EXPECT(memcmp(data, source, count * sizeof *data) == 0);
+        shmem_long_sum_reduce(SHMEM_TEAM_WORLD, data, source, count);
+        EXPECT(data[count - 1] == 4L * n_pes);
+        shmem_long_broadcast(SHMEM_TEAM_WORLD, data, source, count, 0);
+        EXPECT(data[count - 1] == 4);
+        data[count - 1] = 0;
+        shmem_barrier_all();
+    }
+    shmem_free(data);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
@@ -340,6 +361,7 @@ int main(int argc, char **argv)
         CASE(a_stopped_pe_holds_up_only_who_waits_for_it),
         CASE(outstanding_requests_are_bounded),
         CASE(transfers_span_the_stretches_of_the_heap),
+        CASE(sources_may_be_read_only),
         END_OF_CASES,
     };
     return run_cases(argc, argv, SHMEM_THREAD_MULTIPLE, (const struct test_case *[]){cases, NULL});
