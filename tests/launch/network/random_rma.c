@@ -324,6 +324,13 @@ static void *act(void *argument)
     take_steps(actor, 20);
     for (int pe = 0; pe < n_pes; pe++)
         quiet(actor, pe);
+    /* Now and then the last word is a burst of atomics, with no put whose completion covers it. */
+    int last = (int)random_below(&actor->random, 2 * (size_t)n_pes);
+    if (last < n_pes) {
+        for (int burst = 0; burst < 10; burst++)
+            add_to_counter(actor, last);
+        quiet(actor, last);
+    }
     return NULL;
 }
 
