@@ -20,7 +20,7 @@ void shmemi_quiet_network(uintptr_t context)
 }
 
 static inline struct net_request request_for(enum net_action action, struct target target,
-                                      const void *local, size_t bytes, struct net_op *op)
+                                             const void *local, size_t bytes, struct net_op *op)
 {
     return (struct net_request){.action = action,
                                 .place = target.place,
@@ -30,8 +30,8 @@ static inline struct net_request request_for(enum net_action action, struct targ
                                 .op = op};
 }
 
-static inline struct net_request request_for_atomic(struct target target, struct update update, void *old,
-                                             struct net_op *op)
+static inline struct net_request request_for_atomic(struct target target, struct update update,
+                                                    void *old, struct net_op *op)
 {
     struct net_request request = request_for(NET_ATOMIC, target, old, update.size, op);
     request.operation = update.operation;

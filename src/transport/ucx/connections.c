@@ -6,7 +6,8 @@
  * - Closing one flushes it first, which needs the peer's worker. If the peer uses it too, it
  *   lives on unseen until the worker is destroyed.
  * - Closing a transport's last endpoint takes that out of the worker's events, until the worker is
- *   next polled. Other PEs still need it to close theirs, so each close wakes the progress thread. */
+ *   next polled. Other PEs still need it to close theirs, so each close wakes the progress thread.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,7 +88,7 @@ struct net_peer *shmemi_ucx_connect(int pe, const void *address)
     SLIST_INSERT_HEAD(&peers, peer, link);
     make_endpoint(peer, PLANE_ONE_SIDED, packed + worker_offset(head, PLANE_ONE_SIDED));
     peer->has_rdma = shmemi_ucx_has_rdma(peer->endpoints[PLANE_ONE_SIDED]);
-    shmemi_ucx_progress_rearm();
+    shmemi_ucx_progress_rearm(PLANE_ONE_SIDED);
     leave_plane(plane);
     return peer;
 }

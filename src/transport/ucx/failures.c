@@ -12,6 +12,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <ucs/debug/log_def.h>
@@ -42,8 +43,13 @@ static size_t limit_of(int resource)
     return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
+/* The kernel honours the capability only in the first user namespace, which has a fixed inode. */
 static bool is_exempt_from_lock_limit(void)
 {
+    const ino_t first_namespace = 0xeffffffd;
+    struct stat namespace;
+    if (stat("/proc/self/ns/user", &namespace) == 0 && namespace.st_ino != first_namespace)
+        return false;
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
     return syscall(SYS_capget, &header, sets) == 0 && sets[0].effective & CAP_TO_MASK(CAP_IPC_LOCK);
@@ -63,7 +69,7 @@ static void explain_lock_limit(char cause[MESSAGE_BYTES])
     size_t limit = limit_of(RLIMIT_MEMLOCK), needed = locked_memory_needed();
     /* Then UCX has pinned more than we reckon with, such as the program's own buffers. */
     if (needed <= limit)
-        needed = limit + PINNED_BY_UCX;
+        needed = 2 * limit;
     (void)snprintf(
         cause, MESSAGE_BYTES,
         "the network card needs %zu KiB of locked memory for this PE so far, but the limit "
@@ -120,7 +126,10 @@ static ucs_log_func_rc_t on_log(const char *file, unsigned line, const char *fun
     (void)vsnprintf(text, sizeof text, format, arguments);
     if (strstr(text, "ulimit -l") && !lacks_memory()) {
         explain_lock_limit(cause);
-    } else if (!explain_shortage(UCS_OK, cause)) {
+    } else if (explain_shortage(UCS_OK, cause)) {
+        size_t length = strlen(cause);
+        (void)snprintf(cause + length, sizeof cause - length, " (UCX: %.300s)", text);
+    } else {
         errno = error;
         return UCS_LOG_FUNC_RC_CONTINUE;
     }

@@ -53,6 +53,7 @@ void shmemi_ucx_send(struct net_peer *peer, uint64_t tag, const void *data, size
         finish_op(op);
         free(copy);
     }
+    shmemi_ucx_progress_rearm(PLANE_MESSAGES);
     leave_plane(plane);
 }
 
@@ -65,5 +66,6 @@ void shmemi_ucx_receive(uint64_t tag, void *data, size_t bytes, struct net_op *o
     if (!shmemi_ucx_is_pending(
             ucp_tag_recv_nbx(plane->worker, data, bytes, tag, UINT64_MAX, &parameters), -1))
         finish_op(op);
+    shmemi_ucx_progress_rearm(PLANE_MESSAGES);
     leave_plane(plane);
 }

@@ -11,12 +11,9 @@ struct ucx shmemi_ucx = {
 };
 
 static message_handler *const handlers[MESSAGE_KINDS] = {
-    [MESSAGE_FIRST_BATCH] = shmemi_ucx_on_batch,
-    [MESSAGE_BATCH] = shmemi_ucx_on_batch,
-    [MESSAGE_RECEIPT] = shmemi_ucx_on_receipt,
-    [MESSAGE_KEY_REQUEST] = shmemi_ucx_on_key_request,
-    [MESSAGE_KEY] = shmemi_ucx_on_key,
-    [MESSAGE_QUESTION] = shmemi_ucx_on_question,
+    [MESSAGE_FIRST_BATCH] = shmemi_ucx_on_batch, [MESSAGE_BATCH] = shmemi_ucx_on_batch,
+    [MESSAGE_RECEIPT] = shmemi_ucx_on_receipt,   [MESSAGE_KEY_REQUEST] = shmemi_ucx_on_key_request,
+    [MESSAGE_KEY] = shmemi_ucx_on_key,           [MESSAGE_QUESTION] = shmemi_ucx_on_question,
     [MESSAGE_ANSWER] = shmemi_ucx_on_answer,
 };
 

@@ -11,8 +11,8 @@
  * - On verbs it asks for an event at the next completion, so one that came just before raises none.
  *   One more ucp_worker_progress finds it.
  * - It covers only the transports then in use, and fails while shared memory has sends queued. So
- *   whoever makes an endpoint or leaves a send queued has the thread arm again. Where UCX itself
- *   does either, it is answering something whose arrival has woken the thread. */
+ *   whoever makes an endpoint, leaves a send queued or uses the message plane has the thread arm
+ *   again. Where UCX does either by itself, it is answering something that has raised an event. */
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
@@ -38,7 +38,8 @@
 
 static pthread_t thread;
 static int wake_fd = -1, timer_fd = -1;
-static atomic_bool must_stop; /* sequentially consistent */
+static atomic_bool must_stop;        /* sequentially consistent */
+static bool messages_have_signalled; /* the thread's own */
 
 /* Times; standby_until is 0 unless the thread stands by. All relaxed: they only decide who polls,
  * and the thread never stands by without having set the timer itself. */
@@ -71,9 +72,9 @@ void shmemi_ucx_progress_wake(void)
     (void)eventfd_write(wake_fd, 1);
 }
 
-void shmemi_ucx_progress_rearm(void)
+void shmemi_ucx_progress_rearm(enum net_plane which)
 {
-    struct plane *plane = &shmemi_ucx.planes[PLANE_ONE_SIDED];
+    struct plane *plane = &shmemi_ucx.planes[which];
     if (plane->is_watched)
         shmemi_ucx_progress_wake();
     plane->is_watched = false;
@@ -112,6 +113,8 @@ bool shmemi_ucx_poll(enum net_plane which)
     plane->was_used = true;
     if (which == PLANE_ONE_SIDED)
         shmemi_ucx_close_batches();
+    else
+        shmemi_ucx_progress_rearm(which);
     bool is_active = which == PLANE_ONE_SIDED ? shmemi_ucx_poll_locked()
                                               : ucp_worker_progress(plane->worker) != 0;
     leave_plane(plane);
@@ -134,8 +137,9 @@ static bool arm_messages(void)
     struct plane *plane = try_plane(PLANE_MESSAGES);
     if (!plane)
         return false;
-    if (plane->was_used)
+    if (messages_have_signalled || shmemi_ucx.is_closing)
         plane->is_watched = false;
+    messages_have_signalled = false;
     bool is_left_alone = plane->was_used && !shmemi_ucx.is_closing;
     for (int polls = 0; polls < MOST_POLLS && !is_left_alone && !plane->is_watched; polls++)
         plane->is_watched = !ucp_worker_progress(plane->worker) &&
@@ -165,8 +169,7 @@ static void sleep_on(int fd, uint64_t longest)
     eventfd_t wakings;
     if (events[0].revents)
         (void)eventfd_read(wake_fd, &wakings);
-    if (events[2].revents)
-        messages->is_watched = false; /* this thread's alone */
+    messages_have_signalled |= events[2].revents != 0;
 }
 
 static void stand_by(void)

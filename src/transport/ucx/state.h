@@ -202,8 +202,8 @@ void shmemi_ucx_forget_questions(void);
 int shmemi_ucx_progress_start(void);
 void shmemi_ucx_progress_stop(void);
 void shmemi_ucx_progress_wake(void);
-/* With the one-sided lock held: UCX has been left work that may raise no event. */
-void shmemi_ucx_progress_rearm(void);
+/* With the plane's lock held: UCX may have been left work that raises no event. */
+void shmemi_ucx_progress_rearm(enum net_plane which);
 /* Polls the one-sided plane, for a thread that holds its lock. Open batches stay open. */
 bool shmemi_ucx_poll_locked(void);
 bool shmemi_ucx_poll(enum net_plane which);

@@ -101,7 +101,7 @@ static bool is_pending(ucs_status_ptr_t request, const struct net_peer *peer)
 {
     if (!shmemi_ucx_is_pending(request, peer->pe))
         return false;
-    shmemi_ucx_progress_rearm();
+    shmemi_ucx_progress_rearm(PLANE_ONE_SIDED);
     return true;
 }
 

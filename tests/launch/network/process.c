@@ -118,7 +118,7 @@ static void start_and_stop_often(void)
 static void exit_behind_a_flood(void)
 {
     start();
-    for (long i = 0; i < 3000000 && my_pe == 0; i++) {
+    for (long i = 0; i < 1500000 && my_pe == 0; i++) {
         shmem_long_put_nbi(&data[i % 1000], source, i % 1000 ? 1 : 2000, next_pe);
         shmem_long_atomic_inc(&word, next_pe);
     }

@@ -4,11 +4,12 @@
  * - A put is reported complete at once, but held back until a flush, and overtakes those held
  *   before it. Only a short put that comes first after a fence keeps its place.
  * - Active messages are held back for some polls, and overtake each other.
- * Every call here but the last is on the one-sided worker, which the library locks. */
+ * Only calls on the one-sided worker touch what is held, and the library's lock guards those. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <ucp/api/ucp.h>
 
 #include "support/testing.h"
@@ -84,6 +85,13 @@ static void release_all(struct held **list, ucp_ep_h endpoint)
         else
             list = &(*list)->next;
     }
+}
+
+/* The pretended card pins nothing. */
+int getrlimit(__rlimit_resource_t resource, struct rlimit *limit)
+{
+    *limit = (struct rlimit){RLIM_INFINITY, RLIM_INFINITY};
+    return resource == RLIMIT_MEMLOCK ? 0 : prlimit(0, resource, NULL, limit);
 }
 
 void ucp_context_print_info(ucp_context_h context, FILE *stream)
