@@ -20,6 +20,7 @@ bool shmemi_ucx_post(ucp_ep_h endpoint, enum message_kind kind, const void *data
     /* UCX gives us one endpoint for both directions, and it may be closed by now. */
     if (UNLIKELY(shmemi_ucx.is_closing))
         return false;
+    before_sending();
     shmemi_ucx.planes[PLANE_ONE_SIDED].has_sent = true;
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     parameters.flags = UCP_AM_SEND_FLAG_EAGER | (names_sender(kind) ? UCP_AM_SEND_FLAG_REPLY : 0);
@@ -47,6 +48,7 @@ static ucs_status_t on_message(void *handler, const void *header, size_t header_
                                size_t bytes, const ucp_am_recv_param_t *parameters)
 {
     (void)header, (void)header_bytes;
+    after_receiving();
     bool has_sender = parameters->recv_attr & UCP_AM_RECV_ATTR_FIELD_REPLY_EP;
     (*(message_handler **)handler)(data, bytes, has_sender ? parameters->reply_ep : NULL);
     return UCS_OK;

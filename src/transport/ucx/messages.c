@@ -25,6 +25,7 @@ static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_i
                         void *op)
 {
     (void)info;
+    after_receiving();
     on_sent(request, status, op);
 }
 
@@ -46,6 +47,7 @@ void shmemi_ucx_send(struct net_peer *peer, uint64_t tag, const void *data, size
         parameters = with_callback(on_copy_sent, copy);
     }
     begin_op(op);
+    before_sending();
     struct plane *plane = enter_plane(PLANE_MESSAGES);
     ucp_ep_h endpoint = shmemi_ucx_message_endpoint(peer);
     if (!shmemi_ucx_is_pending(ucp_tag_send_nbx(endpoint, data, bytes, tag, &parameters),
@@ -64,8 +66,10 @@ void shmemi_ucx_receive(uint64_t tag, void *data, size_t bytes, struct net_op *o
     begin_op(op);
     struct plane *plane = enter_plane(PLANE_MESSAGES);
     if (!shmemi_ucx_is_pending(
-            ucp_tag_recv_nbx(plane->worker, data, bytes, tag, UINT64_MAX, &parameters), -1))
+            ucp_tag_recv_nbx(plane->worker, data, bytes, tag, UINT64_MAX, &parameters), -1)) {
+        after_receiving();
         finish_op(op);
+    }
     shmemi_ucx_progress_rearm(PLANE_MESSAGES);
     leave_plane(plane);
 }

@@ -83,7 +83,10 @@ void shmemi_ucx_progress_rearm(enum net_plane which)
 /* With the lock held. Returns whether anything happened, and gives the time. */
 static bool progress_one_sided(struct plane *plane, uint64_t *now)
 {
+    after_receiving(); /* for the transfers that UCX itself serves */
     bool is_active = ucp_worker_progress(plane->worker) != 0;
+    if (is_active)
+        before_sending();
     is_active |= shmemi_ucx_dispatch();
     *now = monotonic_now();
     if (is_active)

@@ -96,6 +96,9 @@ struct ucx {
     bool has_weak_fence; /* ucp_worker_fence does not block, and all puts take one lane */
     struct plane planes[PLANE_COUNT];
     atomic_bool is_closing; /* sequentially consistent; broken connections are then expected */
+    /* Released before a send and acquired after a receive. What one of our threads sends can cause
+     * what another receives, and neither C nor a race detector would see that order otherwise. */
+    atomic_uint causality;
 };
 
 extern HIDDEN struct ucx shmemi_ucx;
@@ -129,6 +132,16 @@ static inline void leave_plane(struct plane *plane)
 {
     fp_restore(plane->holder_controls);
     pthread_mutex_unlock(&plane->lock);
+}
+
+static inline void before_sending(void)
+{
+    atomic_fetch_add_explicit(&shmemi_ucx.causality, 1, memory_order_release);
+}
+
+static inline void after_receiving(void)
+{
+    (void)atomic_load_explicit(&shmemi_ucx.causality, memory_order_acquire);
 }
 
 static inline void begin_op(struct net_op *op)
