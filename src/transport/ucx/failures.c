@@ -15,8 +15,10 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
-#include <ucs/debug/log_def.h>
 #include <unistd.h>
+
+#define asm __asm__ /* version 1.22 uses the keyword, which C11 lacks */
+#include <ucs/debug/log_def.h>
 
 #include "transport/ucx/state.h"
 
