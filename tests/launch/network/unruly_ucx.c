@@ -10,7 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <ucp/api/ucp.h>
+#include <unistd.h>
 
 #include "support/testing.h"
 
@@ -87,11 +89,12 @@ static void release_all(struct held **list, ucp_ep_h endpoint)
     }
 }
 
-/* The pretended card pins nothing. */
-int getrlimit(__rlimit_resource_t resource, struct rlimit *limit)
+/* The pretended card pins nothing. A sanitizer calls this before it is ready to check anything. */
+__attribute__((no_sanitize("address", "thread", "undefined"))) int
+getrlimit(__rlimit_resource_t resource, struct rlimit *limit)
 {
     *limit = (struct rlimit){RLIM_INFINITY, RLIM_INFINITY};
-    return resource == RLIMIT_MEMLOCK ? 0 : prlimit(0, resource, NULL, limit);
+    return resource == RLIMIT_MEMLOCK ? 0 : (int)syscall(SYS_prlimit64, 0, resource, NULL, limit);
 }
 
 void ucp_context_print_info(ucp_context_h context, FILE *stream)
