@@ -3,11 +3,11 @@
  * What we rely on:
  * - A new endpoint takes operations at once, and queues them until the peer's worker has answered.
  *   Only TCP's connect blocks, for a round trip between the kernels, and with our lock held.
- * - Closing one flushes it first, which needs the peer's worker. If the peer uses it too, it
- *   lives on unseen until the worker is destroyed.
+ * - Closing one flushes it first, which needs the peer's worker. If the peer uses it too, it lives
+ *   on unseen until the worker is destroyed.
  * - Closing a transport's last endpoint takes that out of the worker's events, until the worker is
- *   next polled. Other PEs still need it to close theirs, so each close wakes the progress thread.
- */
+ *   next polled. Other PEs still need it to close theirs, so each close wakes the progress
+ *   thread. */
 #include <stdlib.h>
 #include <string.h>
 

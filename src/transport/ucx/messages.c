@@ -2,7 +2,7 @@
  *
  * What we rely on:
  * - Messages with one tag, from one endpoint, match receives in the order in which both were
- * posted.
+ *   posted.
  * - A send is complete when its buffer is free, and a receive when its buffer is filled. Either may
  *   leave an acknowledgement unsent that the other side needs, so the progress thread looks in. */
 #include <stdlib.h>

@@ -4,9 +4,8 @@
  * What we rely on:
  * - Registering pins every page, even with UCP_MEM_MAP_NONBLOCK, unless the card pages on demand.
  * - UCX merges registrations that overlap, and pins them anew. Ours only touch.
- * - UCX registers a long local buffer by itself, in version 1.13 always for writing, and
- *   then fails if it is read-only.
- */
+ * - UCX registers a long local buffer by itself, in version 1.13 always for writing, and then fails
+ *   if it is read-only. */
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>

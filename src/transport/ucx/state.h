@@ -8,7 +8,7 @@
  * 1.13 and 1.22. Two hold throughout:
  * - A call that returns NULL is finished and gets no callback. One that returns a request gets
  *   exactly one, possibly from inside any later call on the worker, and its buffers are in use
- * until then. So callbacks only note what has happened, and shmemi_ucx_dispatch acts on it.
+ *   until then. So callbacks only note what has happened, and shmemi_ucx_dispatch acts on it.
  * - UCX queues without limit whatever it cannot send at once. */
 #ifndef TRANSPORT_UCX_STATE_H
 #define TRANSPORT_UCX_STATE_H

@@ -6,12 +6,12 @@
  *   still in them. So we flush endpoints, and only once all their puts are complete for UCX.
  * - That flush is UCT_FLUSH_FLAG_LOCAL. For an emulated put it waits until the target has stored
  *   the data, but on a card only until the target's card has it. On PCIe a read may not pass
- * earlier writes, so reading one byte back through that card, afterwards, proves the rest.
+ *   earlier writes, so reading one byte back through that card, afterwards, proves the rest.
  * - Where UCX turns on PCIe's relaxed ordering, as on AMD EPYC, writes pass each other.
  *   ucp_worker_fence makes one write strict: the next fragment of a put to leave UCX's queues,
- * unless a get leaves first and uses the fence up. So it orders a flag behind its data if nothing
- * else is in flight. Anything longer waits for a flush, and so does all where the fence would
- * block.
+ *   unless a get leaves first and uses the fence up. So it orders a flag behind its data if nothing
+ *   else is in flight. Anything longer waits for a flush, and so does all where the fence would
+ *   block.
  * - Nothing orders a put and an active message, which may take different lanes. */
 #include <stdlib.h>
 
