@@ -70,9 +70,9 @@ void shmemi_api_pe_quiet(routine_t routine, shmem_ctx_t ctx, const int *target_p
     struct net_op op = {0};
     for (size_t i = 0; i < npes; i++) {
         int pe = check_pe(ctx, target_pes[i]);
-        if (shmemi_job.pes[pe].slot < 0)
+        if (shmemi_job.pes[pe].local_rank < 0)
             shmemi_begin_quiet(pe, number_of(ctx), &op);
     }
-    shmemi_net_wait(PLANE_ONE_SIDED, &op);
+    shmemi_net_wait(WORKER_ONE_SIDED, &op);
     order_all_accesses();
 }

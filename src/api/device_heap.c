@@ -4,9 +4,9 @@
 #include "base/settings.h"
 #include "coll/coll.h"
 
-static struct extent *extent_in(int slot)
+static struct extent *extent_in(int local_rank)
 {
-    return &shmemi_memory_in_slot[slot].segments[SEGMENT_DEVICE];
+    return &shmemi_local_memory[local_rank].segments[SEGMENT_DEVICE];
 }
 
 static size_t wanted_size(const struct gpu_module *gpu, struct problem *problem)
@@ -25,20 +25,20 @@ static size_t wanted_size(const struct gpu_module *gpu, struct problem *problem)
     return round_up(max_size(setting_or(VAR_DEVICE_SYMMETRIC_SIZE, share), 1), 4 * KIB);
 }
 
-/* The world's channel has the node's PEs in the order of their slots. */
+/* The world's channel has the node's PEs in the order of their local ranks. */
 static void map_neighbours(const struct gpu_module *gpu, const struct extent *mine)
 {
     struct channel *channel = shmemi_predefined_teams[TEAM_WORLD]->by_node.channel;
     struct gpu_handle handle;
-    *extent_in(shmemi_job.slot) = *mine;
+    *extent_in(shmemi_job.local_rank) = *mine;
     if (!channel)
         return;
     gpu->export_memory(mine->base, &handle);
     shmemi_channel_round(channel, 0, &handle, sizeof handle);
-    for (int slot = 0; slot < shmemi_job.slots; slot++) {
-        memcpy(&handle, last_post(channel, slot)->payload, sizeof handle);
-        if (slot != shmemi_job.slot)
-            *extent_in(slot) = (struct extent){gpu->import_memory(&handle), mine->size};
+    for (int local_rank = 0; local_rank < shmemi_job.local_size; local_rank++) {
+        memcpy(&handle, last_post(channel, local_rank)->payload, sizeof handle);
+        if (local_rank != shmemi_job.local_rank)
+            *extent_in(local_rank) = (struct extent){gpu->import_memory(&handle), mine->size};
     }
 }
 
@@ -75,9 +75,9 @@ void shmemi_device_heap_detach(void)
     if (!shmemi_memory.segments[SEGMENT_DEVICE].base)
         return;
     shmemi_gpu_enter_home();
-    for (int slot = 0; slot < shmemi_job.slots; slot++)
-        if (slot != shmemi_job.slot)
-            loaded_gpu()->close_memory(extent_in(slot)->base);
+    for (int local_rank = 0; local_rank < shmemi_job.local_size; local_rank++)
+        if (local_rank != shmemi_job.local_rank)
+            loaded_gpu()->close_memory(extent_in(local_rank)->base);
     loaded_gpu()->leave();
 }
 

@@ -41,9 +41,9 @@ static void note_status(int status, void *unused)
     exit_status = status & STATUS_BITS;
 }
 
-static bool request_exit(int slot, unsigned request)
+static bool request_exit(int local_rank, unsigned request)
 {
-    atomic_uint *word = &own_header(slot)->exit_request;
+    atomic_uint *word = &own_header(local_rank)->exit_request;
     unsigned none = 0;
     bool is_first = atomic_compare_exchange_strong(word, &none, request);
     syscall(SYS_futex, word, FUTEX_WAKE, 1, NULL, NULL, 0);
@@ -52,8 +52,8 @@ static bool request_exit(int slot, unsigned request)
 
 static void request_exit_of_node(unsigned request)
 {
-    for (int slot = 0; slot < shmemi_job.slots; slot++)
-        request_exit(slot, request);
+    for (int local_rank = 0; local_rank < shmemi_job.local_size; local_rank++)
+        request_exit(local_rank, request);
 }
 
 /* The launcher cannot end the PEs of a node that it cannot reach, so they do it themselves. */
@@ -139,7 +139,7 @@ static void leave_together_once(void)
 
 static void *watch(void *unused)
 {
-    atomic_uint *word = &own_header(shmemi_job.slot)->exit_request;
+    atomic_uint *word = &own_header(shmemi_job.local_rank)->exit_request;
     while (*word == 0)
         syscall(SYS_futex, word, FUTEX_WAIT, 0, NULL, NULL, 0);
     unsigned request = *word;
@@ -172,7 +172,7 @@ void shmemi_exit_unwatch(void)
 {
     if (is_watching) {
         shmemi_before_ending_job(NULL);
-        request_exit(shmemi_job.slot, STOP_WATCHING);
+        request_exit(shmemi_job.local_rank, STOP_WATCHING);
         pthread_join(watcher, NULL);
     }
     is_watching = false;
@@ -183,7 +183,7 @@ void shmemi_api_global_exit(routine_t routine, int status)
     shmemi_routine = routine->name;
     if (!is_watching || getpid() != pe_process)
         exit(status);
-    if (!request_exit(shmemi_job.slot, FROM_THIS_PE | (status & STATUS_BITS))) {
+    if (!request_exit(shmemi_job.local_rank, FROM_THIS_PE | (status & STATUS_BITS))) {
         shmemi_ignore_failures();
         shmemi_await_end();
     }
@@ -195,11 +195,11 @@ void shmemi_api_global_exit(routine_t routine, int status)
         if (shmemi_job.pes[pe].node != node)
             continue;
         node++;
-        if (shmemi_job.pes[pe].slot < 0)
+        if (shmemi_job.pes[pe].local_rank < 0)
             shmemi_net->ask(shmemi_net_peer(pe), &(struct net_question){ASK_EXIT, 0, request}, NULL,
                             0, NULL, &asked);
     }
-    shmemi_net_wait(PLANE_ONE_SIDED, &asked);
+    shmemi_net_wait(WORKER_ONE_SIDED, &asked);
     exit(status);
 }
 
@@ -214,7 +214,7 @@ __attribute__((destructor)) void shmemi_at_unload(void)
     struct fp_state controls = fp_isolate();
     if (is_in_global_exit) {
         leave_together_once();
-        if (own_header(shmemi_job.slot)->exit_request < FROM_THIS_PE)
+        if (own_header(shmemi_job.local_rank)->exit_request < FROM_THIS_PE)
             shmemi_await_end(); /* the watcher has the status */
     } else if (shmemi_job.npes && exit_status != 0) {
         if (shmemi_net)

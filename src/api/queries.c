@@ -59,12 +59,12 @@ void *shmemi_api_team_ptr(routine_t routine, shmem_team_t handle, const void *de
         return NULL;
     pe = pe_at(&team->members, pe);
     struct place place = place_of(dest, 1);
-    int slot = shmemi_job.pes[pe].slot;
-    if (slot < 0)
+    int local_rank = shmemi_job.pes[pe].local_rank;
+    if (local_rank < 0)
         return NULL;
     if (place.segment == NO_SEGMENT)
         return shmemi_api_addr_accessible(routine, dest, pe) ? (void *)dest : NULL;
-    return is_reachable(place, pe) ? address_in_slot(slot, place) : NULL;
+    return is_reachable(place, pe) ? local_address(local_rank, place) : NULL;
 }
 
 void shmemi_api_info_get_version(routine_t routine, int *major, int *minor)

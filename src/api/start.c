@@ -86,8 +86,8 @@ static void announce(enum reduce_mode mode)
     if (setting_or(VAR_DEBUG, 0))
         shmemi_inform("debug: node %d of %d, with %d of the %d PEs; heap of %zu bytes; %s kernels; "
                       "%s mode",
-                      job->pes[job->pe].node, job->nodes, job->slots, job->npes, job->heap_bytes,
-                      shmemi_kernel_name(), shmemi_mode_name(mode));
+                      job->pes[job->pe].node, job->nodes, job->local_size, job->npes,
+                      job->heap_bytes, shmemi_kernel_name(), shmemi_mode_name(mode));
 }
 
 /* Leaves shmemi_job filled in, unless it fails. */
@@ -222,7 +222,8 @@ static void take_leave(void)
 {
     struct team *team = shmemi_predefined_teams[TEAM_OF_FINALIZE];
     rma_quiet(DEFAULT_CONTEXT);
-    atomic_store_explicit(&own_header(shmemi_job.slot)->is_finalizing, true, memory_order_release);
+    atomic_store_explicit(&own_header(shmemi_job.local_rank)->is_finalizing, true,
+                          memory_order_release);
     team_begin(team, signature_of(CALL_FINALIZE, 0, 0));
     shmemi_barrier(team);
     shmemi_watchdog_stop(); /* the others no longer answer */

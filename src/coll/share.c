@@ -105,7 +105,7 @@ const char *shmemi_shared(const struct sharing *sharing, int member)
     struct place place;
     memcpy(&place, mailbox->payload, sizeof place);
     if (place.segment != SEGMENT_DEVICE_STAGE)
-        return address_in_slot(owner->slot, place);
+        return local_address(owner->local_rank, place);
     if (!owner->device_stage)
         owner->device_stage = loaded_gpu()->import_memory(&owner->station->device_stage);
     return owner->device_stage + place.offset;

@@ -107,8 +107,8 @@ static void find_neighbours(const struct roll *roll, int topic, int npes)
     bool is_alone = setting_or(VAR_TRANSPORT, TRANSPORT_AUTO) == TRANSPORT_UCX;
     job->nodes = is_alone ? npes : roll->machine_count;
     job->machine_pes = roll->mine->pes;
-    job->pe_in_slot = shmemi_allocate((size_t)job->machine_pes, sizeof(int));
-    job->process_in_slot = shmemi_allocate((size_t)job->machine_pes, sizeof(struct process));
+    job->local_pes = shmemi_allocate((size_t)job->machine_pes, sizeof(int));
+    job->local_processes = shmemi_allocate((size_t)job->machine_pes, sizeof(struct process));
     for (int pe = 0; pe < npes && is_alone; pe++)
         job->pes[pe].node = pe;
     uint64_t pid_space = shmemi_machine_pid_space();
@@ -116,13 +116,13 @@ static void find_neighbours(const struct roll *roll, int topic, int npes)
         if (job->pes[pe].node != job->pes[job->pe].node)
             continue;
         struct record *record = shmemi_launcher_read(topic, pe);
-        job->process_in_slot[job->slots] = (struct process){
+        job->local_processes[job->local_size] = (struct process){
             record->introduction.socket_name, record->pid_space == pid_space ? record->pid : 0};
         free(record);
-        job->pe_in_slot[job->slots] = pe;
-        job->pes[pe].slot = job->slots++;
+        job->local_pes[job->local_size] = pe;
+        job->pes[pe].local_rank = job->local_size++;
     }
-    job->slot = job->pes[job->pe].slot;
+    job->local_rank = job->pes[job->pe].local_rank;
 }
 
 /* A PE maps the memory of its whole node. Under ulimit -v, the heaps get half of what is left and
@@ -197,7 +197,7 @@ bool shmemi_job_agree(const struct problem *problem)
 void shmemi_job_leave(void)
 {
     free(shmemi_job.pes);
-    free(shmemi_job.pe_in_slot);
-    free(shmemi_job.process_in_slot);
+    free(shmemi_job.local_pes);
+    free(shmemi_job.local_processes);
     shmemi_job = (struct job){0};
 }

@@ -7,9 +7,9 @@
 #include "base/message.h"
 
 struct pe {
-    int32_t node;     /* nodes are numbered in the order of their first PEs */
-    int32_t slot;     /* the PE's number on this PE's node, or -1 if it is elsewhere */
-    uint64_t program; /* equal for PEs whose static data corresponds */
+    int32_t node;       /* nodes are numbered in the order of their first PEs */
+    int32_t local_rank; /* the PE's number on this PE's node, or -1 if it is elsewhere */
+    uint64_t program;   /* equal for PEs whose static data corresponds */
 };
 
 /* A PE of this node, as its operating system knows it. */
@@ -25,9 +25,9 @@ struct job {
     int npes; /* 0 while the library is not running */
     struct pe *pes;
     int nodes;
-    int slot, slots;
-    int *pe_in_slot;
-    struct process *process_in_slot;
+    int local_rank, local_size;
+    int *local_pes;
+    struct process *local_processes;
     int machine_pes;      /* those on this machine, whatever the transport */
     size_t heap_bytes;    /* the same on all PEs */
     size_t own_bytes;     /* room for the library's own shared data; the same on all PEs */

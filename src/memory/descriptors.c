@@ -15,7 +15,7 @@
 #include "job/job.h"
 
 struct greeting {
-    int slot;
+    int local_rank;
     bool has_segment[SHARED_SEGMENTS];
 };
 
@@ -67,19 +67,19 @@ int shmemi_descriptors_listen(uint64_t *name, struct problem *problem)
     return -1;
 }
 
-static bool leads_to(int connection, int slot)
+static bool leads_to(int connection, int local_rank)
 {
     struct ucred peer;
     socklen_t length = sizeof peer;
-    pid_t expected = shmemi_job.process_in_slot[slot].pid;
+    pid_t expected = shmemi_job.local_processes[local_rank].pid;
     return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 &&
            peer.uid == geteuid() && (expected == 0 || peer.pid == expected);
 }
 
 static bool leads_to_a_neighbour(int connection)
 {
-    for (int slot = 0; slot < shmemi_job.slots; slot++)
-        if (leads_to(connection, slot))
+    for (int local_rank = 0; local_rank < shmemi_job.local_size; local_rank++)
+        if (leads_to(connection, local_rank))
             return true;
     return false;
 }
@@ -91,23 +91,23 @@ static _Noreturn void give_up(const char *action, int error)
                 error == EMFILE || error == ETOOMANYREFS ? ": raise ulimit -n" : "");
 }
 
-static void send_to(int slot, const struct descriptors *mine)
+static void send_to(int local_rank, const struct descriptors *mine)
 {
     struct sockaddr_un address;
-    socklen_t length = address_for(&address, shmemi_job.process_in_slot[slot].socket_name);
+    socklen_t length = address_for(&address, shmemi_job.local_processes[local_rank].socket_name);
     int connection = open_socket();
     if (connection < 0 ||
         TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, length)) != 0)
         give_up("connect to", errno);
-    if (!leads_to(connection, slot))
+    if (!leads_to(connection, local_rank))
         shmemi_fail("PE %d's socket belongs to another user or process: run all PEs as one user",
-                    shmemi_job.pe_in_slot[slot]);
+                    shmemi_job.local_pes[local_rank]);
 
     struct letter letter;
     prepare(&letter);
     struct cmsghdr *rights = CMSG_FIRSTHDR(&letter.header);
     size_t bytes = 0;
-    letter.greeting.slot = shmemi_job.slot;
+    letter.greeting.local_rank = shmemi_job.local_rank;
     for (int segment = 0; segment < SHARED_SEGMENTS; segment++) {
         letter.greeting.has_segment[segment] = mine->fds[segment] >= 0;
         if (mine->fds[segment] >= 0) {
@@ -155,20 +155,20 @@ static int receive_from_any(int listener, struct descriptors *received)
             next += sizeof(int);
         }
     }
-    return letter.greeting.slot;
+    return letter.greeting.local_rank;
 }
 
 /* Sending never blocks, and taking turns keeps few descriptors open or in flight. */
 void shmemi_descriptors_exchange(int listener, const struct descriptors *mine,
-                                 void (*receive)(int slot, const struct descriptors *received,
+                                 void (*receive)(int local_rank, const struct descriptors *received,
                                                  struct problem *problem),
                                  struct problem *problem)
 {
-    for (int turn = 1; turn < shmemi_job.slots; turn++) {
+    for (int turn = 1; turn < shmemi_job.local_size; turn++) {
         struct descriptors received;
-        send_to((shmemi_job.slot + turn) % shmemi_job.slots, mine);
-        int slot = receive_from_any(listener, &received);
-        receive(slot, &received, problem);
+        send_to((shmemi_job.local_rank + turn) % shmemi_job.local_size, mine);
+        int local_rank = receive_from_any(listener, &received);
+        receive(local_rank, &received, problem);
         for (int segment = 0; segment < SHARED_SEGMENTS; segment++)
             if (received.fds[segment] >= 0)
                 close(received.fds[segment]);

@@ -15,7 +15,7 @@ int shmemi_descriptors_listen(uint64_t *name, struct problem *problem);
 
 /* Collective over the node. Calls receive for each neighbour, and then closes what it sent. */
 void shmemi_descriptors_exchange(int listener, const struct descriptors *mine,
-                                 void (*receive)(int slot, const struct descriptors *received,
+                                 void (*receive)(int local_rank, const struct descriptors *received,
                                                  struct problem *problem),
                                  struct problem *problem);
 

@@ -67,9 +67,9 @@ void shmemi_own_give(void *memory)
     pthread_mutex_unlock(&allocator_lock);
 }
 
-static struct own_header *lock_directory(int slot)
+static struct own_header *lock_directory(int local_rank)
 {
-    struct own_header *header = own_header(slot);
+    struct own_header *header = own_header(local_rank);
     struct waiter waiter = {0};
     while (atomic_exchange_explicit(&header->directory_is_locked, true, memory_order_acquire))
         wait_pause(&waiter);
@@ -90,7 +90,7 @@ void *shmemi_own_publish(uint64_t label, size_t bytes)
 {
     struct entry *entry = shmemi_own_take(sizeof *entry + bytes);
     size_t offset = shmemi_own_place(entry).offset;
-    struct own_header *header = lock_directory(shmemi_job.slot);
+    struct own_header *header = lock_directory(shmemi_job.local_rank);
     *entry = (struct entry){.label = label, .older = header->newest_entry};
     if (entry->older)
         entry_at(header, entry->older)->newer = offset;
@@ -102,7 +102,7 @@ void *shmemi_own_publish(uint64_t label, size_t bytes)
 void shmemi_own_withdraw(void *block)
 {
     struct entry *entry = (struct entry *)block - 1;
-    struct own_header *header = lock_directory(shmemi_job.slot);
+    struct own_header *header = lock_directory(shmemi_job.local_rank);
     if (entry->older)
         entry_at(header, entry->older)->newer = entry->newer;
     *(entry->newer ? &entry_at(header, entry->newer)->older : &header->newest_entry) = entry->older;
@@ -110,9 +110,9 @@ void shmemi_own_withdraw(void *block)
     shmemi_own_give(entry);
 }
 
-void *shmemi_own_find(int slot, uint64_t label)
+void *shmemi_own_find(int local_rank, uint64_t label)
 {
-    struct own_header *header = lock_directory(slot);
+    struct own_header *header = lock_directory(local_rank);
     size_t offset = header->newest_entry;
     while (offset && entry_at(header, offset)->label != label)
         offset = entry_at(header, offset)->older;

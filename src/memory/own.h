@@ -7,7 +7,7 @@
 #include "memory/segment.h"
 
 struct own_header {
-    /* For the whole node, so only slot 0's are used. Sequentially consistent. */
+    /* For the whole node, so only local rank 0's are used. Sequentially consistent. */
     atomic_int has_failed;
     atomic_uint exit_request; /* a futex */
 
@@ -19,9 +19,9 @@ struct own_header {
     size_t newest_entry;
 };
 
-static inline struct own_header *own_header(int slot)
+static inline struct own_header *own_header(int local_rank)
 {
-    return (struct own_header *)shmemi_memory_in_slot[slot].segments[SEGMENT_OWN].base;
+    return (struct own_header *)shmemi_local_memory[local_rank].segments[SEGMENT_OWN].base;
 }
 
 void shmemi_own_start(void);
@@ -35,7 +35,7 @@ struct place shmemi_own_place(const void *memory);
 /* A labelled block can be found by neighbours until it is withdrawn. */
 void *shmemi_own_publish(uint64_t label, size_t bytes);
 void shmemi_own_withdraw(void *block);
-/* NULL if the PE in that slot has not published it yet. */
-void *shmemi_own_find(int slot, uint64_t label);
+/* NULL if the PE with that local rank has not published it yet. */
+void *shmemi_own_find(int local_rank, uint64_t label);
 
 #endif

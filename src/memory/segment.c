@@ -15,7 +15,7 @@
 #define HUGE_PAGE (2 * MIB)
 
 struct address_map shmemi_memory;
-struct address_map *shmemi_memory_in_slot;
+struct address_map *shmemi_local_memory;
 
 static size_t page_size(void)
 {
@@ -59,7 +59,7 @@ static bool map_segment(struct extent *extent, enum segment segment, int fd, siz
         return shmemi_problem(problem,
                               "cannot map %zu bytes for each of this node's %d PEs (%s): raise "
                               "ulimit -v, or lower SHMEM_SYMMETRIC_SIZE (%zu bytes)",
-                              (size_t)status.st_size, shmemi_job.slots, strerror(errno),
+                              (size_t)status.st_size, shmemi_job.local_size, strerror(errno),
                               shmemi_job.heap_bytes);
     extent->size = (size_t)status.st_size;
     if (segment == SEGMENT_HEAP)
@@ -88,24 +88,26 @@ static int create_segment(enum segment segment, size_t size, size_t alignment,
     return fd;
 }
 
-static void map_neighbour(int slot, const struct descriptors *received, struct problem *problem)
+static void map_neighbour(int local_rank, const struct descriptors *received,
+                          struct problem *problem)
 {
     for (enum segment segment = 0; segment < SHARED_SEGMENTS; segment++)
         if (received->fds[segment] >= 0)
-            map_segment(&shmemi_memory_in_slot[slot].segments[segment], segment,
+            map_segment(&shmemi_local_memory[local_rank].segments[segment], segment,
                         received->fds[segment], HUGE_PAGE, problem);
 }
 
 bool shmemi_segments_map(int listener, struct problem *problem)
 {
     struct descriptors mine;
-    shmemi_memory_in_slot = shmemi_allocate((size_t)shmemi_job.slots, sizeof(struct address_map));
+    shmemi_local_memory =
+        shmemi_allocate((size_t)shmemi_job.local_size, sizeof(struct address_map));
     size_t heap = round_up(max_size(shmemi_job.heap_bytes, 1), page_size());
     mine.fds[SEGMENT_HEAP] = create_segment(SEGMENT_HEAP, heap, shmemi_heap_alignment(), problem);
     mine.fds[SEGMENT_OWN] = create_segment(SEGMENT_OWN, shmemi_job.own_bytes, HUGE_PAGE, problem);
     shmemi_statics_describe(&shmemi_memory.segments[SEGMENT_STATIC], &mine.fds[SEGMENT_STATIC],
-                            shmemi_job.slots > 1, problem);
-    shmemi_memory_in_slot[shmemi_job.slot] = shmemi_memory;
+                            shmemi_job.local_size > 1, problem);
+    shmemi_local_memory[shmemi_job.local_rank] = shmemi_memory;
 
     /* Even after a failure, since the neighbours wait for this. */
     shmemi_descriptors_exchange(listener, &mine, map_neighbour, problem);
@@ -118,14 +120,16 @@ bool shmemi_segments_map(int listener, struct problem *problem)
 
 void shmemi_segments_unmap(void)
 {
-    for (int slot = 0; slot < shmemi_job.slots && shmemi_memory_in_slot; slot++) {
+    for (int local_rank = 0; local_rank < shmemi_job.local_size && shmemi_local_memory;
+         local_rank++) {
         for (enum segment segment = 0; segment < SHARED_SEGMENTS; segment++) {
-            const struct extent *extent = &shmemi_memory_in_slot[slot].segments[segment];
-            if (extent->base && !(slot == shmemi_job.slot && is_static_segment(segment)))
+            const struct extent *extent = &shmemi_local_memory[local_rank].segments[segment];
+            if (extent->base &&
+                !(local_rank == shmemi_job.local_rank && is_static_segment(segment)))
                 munmap(extent->base, extent->size);
         }
     }
-    free(shmemi_memory_in_slot);
-    shmemi_memory_in_slot = NULL;
+    free(shmemi_local_memory);
+    shmemi_local_memory = NULL;
     shmemi_memory = (struct address_map){0};
 }

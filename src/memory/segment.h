@@ -24,10 +24,10 @@ struct address_map {
     struct extent segments[SEGMENT_COUNT];
 };
 
-/* This PE's segments, and those of the PE in each slot of the node. Written during start-up and
- * finalisation, and by the collective that makes the device heap. */
+/* This PE's segments, and those of the PE with each local rank of the node. Written during start-up
+ * and finalisation, and by the collective that makes the device heap. */
 extern HIDDEN struct address_map shmemi_memory;
-extern HIDDEN struct address_map *shmemi_memory_in_slot;
+extern HIDDEN struct address_map *shmemi_local_memory;
 
 /* An address in a form that means the same to every PE. */
 struct place {
@@ -62,9 +62,9 @@ static inline bool is_static_segment(enum segment segment)
     return segment >= SEGMENT_STATIC && segment < SEGMENT_OWN;
 }
 
-static inline char *address_in_slot(int slot, struct place place)
+static inline char *local_address(int local_rank, struct place place)
 {
-    return shmemi_memory_in_slot[slot].segments[place.segment].base + place.offset;
+    return shmemi_local_memory[local_rank].segments[place.segment].base + place.offset;
 }
 
 /* The greatest alignment that an offset in the heap has on every PE. */

@@ -19,9 +19,9 @@ static bool find_stations(struct channel *channel, uint64_t label, struct vigil 
     struct absentees absentees = {0};
     for (struct member *member = channel->members; member < channel->members + channel->size;
          member++) {
-        const char *departure = shmemi_departure_of(member->slot, *channel->signature);
+        const char *departure = shmemi_departure_of(member->local_rank, *channel->signature);
         if (!member->station)
-            member->station = shmemi_own_find(member->slot, label);
+            member->station = shmemi_own_find(member->local_rank, label);
         if (!member->station && departure)
             shmemi_fail_absence(channel->team_name, *channel->signature, member->pe, departure);
         if (!member->station)
@@ -41,7 +41,8 @@ struct channel *shmemi_channel_open(uint64_t label, const int *pes, int size, co
     channel->size = size;
     channel->sources = shmemi_allocate((size_t)size, sizeof(void *));
     for (int i = 0; i < size; i++) {
-        channel->members[i] = (struct member){.pe = pes[i], .slot = shmemi_job.pes[pes[i]].slot};
+        channel->members[i] =
+            (struct member){.pe = pes[i], .local_rank = shmemi_job.pes[pes[i]].local_rank};
         if (pes[i] == shmemi_job.pe)
             channel->me = i;
     }

@@ -44,7 +44,7 @@ struct station {
 
 struct member {
     struct station *station;
-    int pe, slot;
+    int pe, local_rank;
     char *device_stage; /* mapped on first use */
 };
 

@@ -10,9 +10,9 @@ enum { NODE_CHANNEL = 1, TREE_CHANNEL };
 /* The channel of those ranks in [first, end) that are on this node. */
 static struct channel *open_channel(struct team *team, uint64_t purpose, int first, int end)
 {
-    int *pes = shmemi_allocate((size_t)shmemi_job.slots, sizeof *pes), size = 0;
+    int *pes = shmemi_allocate((size_t)shmemi_job.local_size, sizeof *pes), size = 0;
     for (int rank = first; rank < end; rank++)
-        if (shmemi_job.pes[pe_at(&team->members, rank)].slot >= 0)
+        if (shmemi_job.pes[pe_at(&team->members, rank)].local_rank >= 0)
             pes[size++] = pe_at(&team->members, rank);
     struct channel *channel = size > 1 ? shmemi_channel_open(hash_word(team->id, purpose), pes,
                                                              size, team->name, &team->signature)

@@ -61,8 +61,8 @@ static void answer_status(const struct net_question *question, const void *paylo
 {
     (void)payload, (void)bytes;
     struct team_status *status = answer;
-    status->is_finalizing =
-        atomic_load_explicit(&own_header(shmemi_job.slot)->is_finalizing, memory_order_acquire);
+    status->is_finalizing = atomic_load_explicit(&own_header(shmemi_job.local_rank)->is_finalizing,
+                                                 memory_order_acquire);
     shmemi_team_visit(question->subject, copy_history, status);
 }
 
@@ -115,7 +115,7 @@ static void keep_vigil(const struct batch *batch, struct link_waiter *waiter)
 
 void shmemi_link_pause(const struct batch *batch, struct link_waiter *waiter)
 {
-    shmemi_net_pause(PLANE_MESSAGES, &waiter->waiter);
+    shmemi_net_pause(WORKER_MESSAGES, &waiter->waiter);
     if (waiter->waiter.waited == 0) { /* something has moved */
         waiter->vigil.waited = waiter->asked_at = 0;
         waiter->doubts = 0;
@@ -127,7 +127,7 @@ void shmemi_link_pause(const struct batch *batch, struct link_waiter *waiter)
 void shmemi_link_settle(struct link_waiter *waiter)
 {
     if (waiter->is_asking)
-        shmemi_net_wait(PLANE_ONE_SIDED, &waiter->question);
+        shmemi_net_wait(WORKER_ONE_SIDED, &waiter->question);
 }
 
 void shmemi_link_wait(struct batch *batch)

@@ -35,7 +35,7 @@ static void look_for_absentees(const struct channel *channel, struct vigil *vigi
     for (int i = 0; i < channel->size; i++) {
         const struct member *member = &channel->members[i];
         /* First, since whatever it posted before it left must be seen below. */
-        const char *departure = shmemi_departure_of(member->slot, *channel->signature);
+        const char *departure = shmemi_departure_of(member->local_rank, *channel->signature);
         if (!departure && atomic_load_explicit(&member->station->is_closed, memory_order_acquire))
             departure = "destroyed the team";
         if (holds_round(last_post(channel, i), channel->round))

@@ -35,7 +35,7 @@ static struct team *registered(uint64_t id)
 int shmemi_rank_of(const struct membership *members, int pe)
 {
     /* The only list is that of this node's PEs. */
-    int index = members->list ? shmemi_job.pes[pe].slot : pe;
+    int index = members->list ? shmemi_job.pes[pe].local_rank : pe;
     int distance = index - members->start, rank = distance / members->stride;
     return index >= 0 && distance % members->stride == 0 && rank >= 0 && rank < members->size ? rank
                                                                                               : -1;
@@ -92,7 +92,7 @@ void shmemi_teams_start(enum reduce_mode mode)
         struct membership members;
     } plans[PREDEFINED_TEAMS] = {
         [TEAM_WORLD] = {"world", everyone},
-        [TEAM_SHARED] = {"shared", {shmemi_job.pe_in_slot, 0, 1, shmemi_job.slots}},
+        [TEAM_SHARED] = {"shared", {shmemi_job.local_pes, 0, 1, shmemi_job.local_size}},
         [TEAM_SELF] = {"self", {NULL, shmemi_job.pe, 1, 1}},
         [TEAM_OF_FINALIZE] = {"world", everyone},
     };

@@ -28,10 +28,11 @@ void shmemi_vigil_warn(struct vigil *vigil, const char *team, const struct absen
                 team, absentees->count > 1 ? "s" : "", list);
 }
 
-const char *shmemi_departure_of(int slot, struct signature call)
+const char *shmemi_departure_of(int local_rank, struct signature call)
 {
     return kind_of(call) != CALL_FINALIZE &&
-                   atomic_load_explicit(&own_header(slot)->is_finalizing, memory_order_acquire)
+                   atomic_load_explicit(&own_header(local_rank)->is_finalizing,
+                                        memory_order_acquire)
                ? GONE_TO_FINALIZE
                : NULL;
 }

@@ -32,8 +32,9 @@ void shmemi_vigil_warn(struct vigil *vigil, const char *team, const struct absen
 
 #define GONE_TO_FINALIZE "called shmem_finalize or exited"
 
-/* What the neighbour in this slot has done that keeps it from any further call like this, or NULL.
+/* What the neighbour with this local rank has done that keeps it from any further call like this,
+ * or NULL.
  */
-const char *shmemi_departure_of(int slot, struct signature call);
+const char *shmemi_departure_of(int local_rank, struct signature call);
 
 #endif

@@ -48,7 +48,7 @@ static void greet(struct net_peer *peer, struct net_op *op)
 static int next_in_ring(void)
 {
     const struct job *job = &shmemi_job;
-    if (job->slot != job->slots - 1 || job->machine_pes == job->npes)
+    if (job->local_rank != job->local_size - 1 || job->machine_pes == job->npes)
         return -1;
     int node = (job->pes[job->pe].node + 1) % job->nodes, pe = job->npes - 1;
     while (job->pes[pe].node != node)
@@ -97,12 +97,12 @@ bool shmemi_net_start(void (*before_unload)(void), struct problem *problem)
 void shmemi_net_stop(void)
 {
     shmemi_watchdog_stop();
-    struct net_op ops[PLANE_COUNT] = {0};
+    struct net_op ops[WORKER_COUNT] = {0};
     for (int pe = 0; pe < shmemi_job.npes; pe++)
         if (peers[pe])
             shmemi_net->disconnect(peers[pe], ops);
-    for (int plane = 0; plane < PLANE_COUNT; plane++)
-        shmemi_net_wait(plane, &ops[plane]);
+    for (int worker = 0; worker < WORKER_COUNT; worker++)
+        shmemi_net_wait(worker, &ops[worker]);
     shmemi_launcher_barrier();
     if (shmemi_net)
         shmemi_net->stop();
@@ -112,30 +112,30 @@ void shmemi_net_stop(void)
     shmemi_net = NULL;
 }
 
-void shmemi_net_pause(enum net_plane plane, struct waiter *waiter)
+void shmemi_net_pause(enum net_worker worker, struct waiter *waiter)
 {
     enum { SPINS_PER_POLL = 8, EXTRA_POLLS = 7 };
-    if (shmemi_net->poll(plane)) {
+    if (shmemi_net->poll(worker)) {
         *waiter = (struct waiter){0};
         return;
     }
     bool spins = waiter->spins + shmemi_spins_skipped < SPIN_LIMIT;
-    if (plane != PLANE_ONE_SIDED || !spins)
+    if (worker != WORKER_ONE_SIDED || !spins)
         waiter->stays_awake = shmemi_net->serve();
     /* A wait that is long already loses little if other PEs' requests come first. */
-    if (plane != PLANE_ONE_SIDED && spins && waiter->stays_awake && waiter->waited > LONG_WAIT)
+    if (worker != WORKER_ONE_SIDED && spins && waiter->stays_awake && waiter->waited > LONG_WAIT)
         for (int poll = 0; poll < EXTRA_POLLS; poll++)
-            shmemi_net->poll(PLANE_ONE_SIDED);
+            shmemi_net->poll(WORKER_ONE_SIDED);
     if (spins)
         waiter->spins += SPINS_PER_POLL;
     else
         shmemi_wait_yield(waiter);
 }
 
-void shmemi_net_wait(enum net_plane plane, const struct net_op *op)
+void shmemi_net_wait(enum net_worker worker, const struct net_op *op)
 {
     for (struct waiter waiter = {0}; !is_done(op);)
-        shmemi_net_pause(plane, &waiter);
+        shmemi_net_pause(worker, &waiter);
 }
 
 void shmemi_net_ask(int pe, struct net_question question, const void *payload, size_t bytes,
@@ -143,7 +143,7 @@ void shmemi_net_ask(int pe, struct net_question question, const void *payload, s
 {
     struct net_op op = {0};
     shmemi_net->ask(shmemi_net_peer(pe), &question, payload, bytes, answer, &op);
-    shmemi_net_wait(PLANE_ONE_SIDED, &op);
+    shmemi_net_wait(WORKER_ONE_SIDED, &op);
 }
 
 /* Nothing here waits for the PE, so first contacts with many overlap. */

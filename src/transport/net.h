@@ -20,9 +20,9 @@ struct net_peer *shmemi_net_peer(int pe);
 /* NULL if this PE has never used the connection. */
 struct net_peer *shmemi_net_peer_in_use(int pe);
 
-/* Call between two looks at something that the plane will complete. */
-void shmemi_net_pause(enum net_plane plane, struct waiter *waiter);
-void shmemi_net_wait(enum net_plane plane, const struct net_op *op);
+/* Call between two looks at something that the worker will complete. */
+void shmemi_net_pause(enum net_worker worker, struct waiter *waiter);
+void shmemi_net_wait(enum net_worker worker, const struct net_op *op);
 
 /* For a thread that waits or tests for anything else. Returns whether other nodes keep it busy. */
 static inline bool serve_other_nodes(void)

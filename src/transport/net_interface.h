@@ -12,7 +12,7 @@ enum { NET_INTERFACE_VERSION = 2, NET_SEGMENTS = SEGMENT_OWN };
 
 /* One-sided traffic must wake its target; messages find their receiver polling. Keeping the two
  * apart spares the collectives a wake-up for each message. */
-enum net_plane { PLANE_ONE_SIDED, PLANE_MESSAGES, PLANE_COUNT };
+enum net_worker { WORKER_ONE_SIDED, WORKER_MESSAGES, WORKER_COUNT };
 
 struct net_peer;
 
@@ -81,13 +81,13 @@ struct net_module {
     void (*remove_last_region)(void);
 
     struct net_peer *(*connect)(int pe, const void *address);
-    /* Starts to close a connection, with one op for each plane. */
-    void (*disconnect)(struct net_peer *peer, struct net_op ops[PLANE_COUNT]);
+    /* Starts to close a connection, with one op for each worker. */
+    void (*disconnect)(struct net_peer *peer, struct net_op ops[WORKER_COUNT]);
 
-    /* Returns whether anything happened. A thread that polls the one-sided plane relieves the
+    /* Returns whether anything happened. A thread that polls the one-sided worker relieves the
      * progress thread. */
-    bool (*poll)(enum net_plane plane);
-    /* For a thread that waits for something else: polls the one-sided plane only if that has had
+    bool (*poll)(enum net_worker worker);
+    /* For a thread that waits for something else: polls the one-sided worker only if that has had
      * traffic of late. Returns whether it has. */
     bool (*serve)(void);
 

@@ -16,7 +16,7 @@ void shmemi_quiet_network(uintptr_t context)
 {
     struct net_op op = {0};
     shmemi_net->quiet(NULL, context, &op);
-    shmemi_net_wait(PLANE_ONE_SIDED, &op);
+    shmemi_net_wait(WORKER_ONE_SIDED, &op);
 }
 
 static inline struct net_request request_for(enum net_action action, struct target target,
@@ -45,7 +45,7 @@ static void submit(int pe, struct net_request *request)
 {
     struct net_peer *peer = shmemi_net_peer(pe);
     for (struct waiter waiter = {0}; !shmemi_net->submit(peer, request);)
-        shmemi_net_pause(PLANE_ONE_SIDED, &waiter);
+        shmemi_net_pause(WORKER_ONE_SIDED, &waiter);
 }
 
 /* A payload is written to the device heap; an answer is read from it. The progress thread must not
@@ -73,7 +73,7 @@ static void ask_device_copy(enum net_action action, struct target target, void *
 {
     struct net_op op = {0};
     shmemi_begin_quiet(target.pe, DEFAULT_CONTEXT, &op);
-    shmemi_net_wait(PLANE_ONE_SIDED, &op);
+    shmemi_net_wait(WORKER_ONE_SIDED, &op);
     size_t sent = action == NET_PUT ? bytes : 0;
     struct net_question question = {ASK_DEVICE_COPY, (uint32_t)(bytes - sent), target.place.offset};
     shmemi_net_ask(target.pe, question, local, sent, local);
@@ -89,7 +89,7 @@ static void move_host_buffer(enum net_action action, const struct target *target
     struct net_op op = {0};
     struct net_request request = request_for(action, *target, local, bytes, waits ? &op : NULL);
     submit(target->pe, &request);
-    shmemi_net_wait(PLANE_ONE_SIDED, &op);
+    shmemi_net_wait(WORKER_ONE_SIDED, &op);
 }
 
 /* The device that a transfer needs, or NO_DEVICE. */
@@ -111,9 +111,9 @@ static void copy_within_node(int device, void *dest, const void *source, size_t 
 
 void shmemi_put_indirectly(struct target target, const void *source, size_t bytes, bool waits)
 {
-    int slot = shmemi_job.pes[target.pe].slot, device = device_for(target, source);
-    if (slot >= 0) {
-        copy_within_node(device, address_in_slot(slot, target.place), source, bytes);
+    int local_rank = shmemi_job.pes[target.pe].local_rank, device = device_for(target, source);
+    if (local_rank >= 0) {
+        copy_within_node(device, local_address(local_rank, target.place), source, bytes);
     } else if (device == NO_DEVICE) {
         move_host_buffer(NET_PUT, &target, source, bytes, waits);
     } else {
@@ -129,9 +129,9 @@ void shmemi_put_indirectly(struct target target, const void *source, size_t byte
 
 void shmemi_get_indirectly(struct target target, void *dest, size_t bytes, bool waits)
 {
-    int slot = shmemi_job.pes[target.pe].slot, device = device_for(target, dest);
-    if (slot >= 0) {
-        copy_within_node(device, dest, address_in_slot(slot, target.place), bytes);
+    int local_rank = shmemi_job.pes[target.pe].local_rank, device = device_for(target, dest);
+    if (local_rank >= 0) {
+        copy_within_node(device, dest, local_address(local_rank, target.place), bytes);
     } else if (device == NO_DEVICE) {
         move_host_buffer(NET_GET, &target, dest, bytes, waits);
     } else {
@@ -150,7 +150,7 @@ void shmemi_atomic_remotely(struct target target, struct update update, void *ol
     struct net_op op = {0};
     struct net_request request = request_for_atomic(target, update, old, waits ? &op : NULL);
     submit(target.pe, &request);
-    shmemi_net_wait(PLANE_ONE_SIDED, &op);
+    shmemi_net_wait(WORKER_ONE_SIDED, &op);
 }
 
 void shmemi_put_signal_remotely(struct target target, const void *source, size_t bytes,
@@ -168,7 +168,7 @@ void shmemi_put_signal_remotely(struct target target, const void *source, size_t
         update.ticket = put.ticket;
     }
     submit(flag.pe, &update);
-    shmemi_net_wait(PLANE_ONE_SIDED, &op);
+    shmemi_net_wait(WORKER_ONE_SIDED, &op);
 }
 
 /* Over the network the blocks all travel at once, and are then waited for together. */
@@ -176,7 +176,8 @@ void shmemi_move_blocks(enum net_action action, struct target first, char *local
                         struct blocks blocks)
 {
     struct net_op op = {0};
-    bool is_remote = shmemi_job.pes[first.pe].slot < 0 && device_for(first, local) == NO_DEVICE;
+    bool is_remote =
+        shmemi_job.pes[first.pe].local_rank < 0 && device_for(first, local) == NO_DEVICE;
     for (ptrdiff_t i = 0; i < (ptrdiff_t)blocks.count; i++) {
         struct target target = first;
         target.place.offset += (size_t)(i * blocks.remote_stride);
@@ -191,6 +192,6 @@ void shmemi_move_blocks(enum net_action action, struct target first, char *local
             rma_get(target, block, blocks.bytes, true);
         }
     }
-    shmemi_net_wait(PLANE_ONE_SIDED, &op);
+    shmemi_net_wait(WORKER_ONE_SIDED, &op);
     order_loads();
 }

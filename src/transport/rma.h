@@ -46,9 +46,9 @@ void shmemi_quiet_network(uintptr_t context);
 /* NULL unless the processor can load and store there. */
 static inline char *direct_address(struct target target)
 {
-    int slot = shmemi_job.pes[target.pe].slot;
-    return LIKELY(slot >= 0 && is_host_segment(target.place.segment))
-               ? address_in_slot(slot, target.place)
+    int local_rank = shmemi_job.pes[target.pe].local_rank;
+    return LIKELY(local_rank >= 0 && is_host_segment(target.place.segment))
+               ? local_address(local_rank, target.place)
                : NULL;
 }
 
@@ -114,7 +114,7 @@ static inline void rma_put_signal(struct target target, const void *source, size
 static inline void rma_pause(struct waiter *waiter)
 {
     if (shmemi_net)
-        shmemi_net_pause(PLANE_ONE_SIDED, waiter);
+        shmemi_net_pause(WORKER_ONE_SIDED, waiter);
     else
         wait_pause(waiter);
 }

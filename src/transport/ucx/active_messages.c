@@ -21,13 +21,13 @@ bool shmemi_ucx_post(ucp_ep_h endpoint, enum message_kind kind, const void *data
     if (UNLIKELY(shmemi_ucx.is_closing))
         return false;
     before_sending();
-    shmemi_ucx.planes[PLANE_ONE_SIDED].has_sent = true;
+    shmemi_ucx.workers[WORKER_ONE_SIDED].has_sent = true;
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     parameters.flags = UCP_AM_SEND_FLAG_EAGER | (names_sender(kind) ? UCP_AM_SEND_FLAG_REPLY : 0);
     if (!shmemi_ucx_is_pending(ucp_am_send_nbx(endpoint, kind, NULL, 0, data, bytes, &parameters),
                                pe))
         return false;
-    shmemi_ucx_progress_rearm(PLANE_ONE_SIDED);
+    shmemi_ucx_progress_rearm(WORKER_ONE_SIDED);
     return true;
 }
 
@@ -66,8 +66,8 @@ ucs_status_t shmemi_ucx_accept_messages(message_handler *const handlers[MESSAGE_
             .cb = on_message,
             .arg = (void *)&handlers[kind],
         };
-        status =
-            ucp_worker_set_am_recv_handler(shmemi_ucx.planes[PLANE_ONE_SIDED].worker, &parameters);
+        status = ucp_worker_set_am_recv_handler(shmemi_ucx.workers[WORKER_ONE_SIDED].handle,
+                                                &parameters);
     }
     return status;
 }

@@ -1,4 +1,4 @@
-/* The active messages of the one-sided plane. Senders and handlers hold its lock. */
+/* The active messages of the one-sided worker. Senders and handlers hold its lock. */
 #ifndef TRANSPORT_UCX_ACTIVE_MESSAGES_H
 #define TRANSPORT_UCX_ACTIVE_MESSAGES_H
 

@@ -130,7 +130,7 @@ void shmemi_ucx_send_batches(struct net_peer *peer, bool keeps_open)
         memcpy(batch->message.start, &batch->header, sizeof batch->header);
         enum message_kind kind = queue->sent == 1 ? MESSAGE_FIRST_BATCH : MESSAGE_BATCH;
         batch->is_being_sent =
-            shmemi_ucx_post(peer->endpoints[PLANE_ONE_SIDED], kind, batch->message.start,
+            shmemi_ucx_post(peer->endpoints[WORKER_ONE_SIDED], kind, batch->message.start,
                             batch->message.length, with_callback(on_sent, batch), peer->pe);
     }
 }

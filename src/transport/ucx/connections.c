@@ -15,10 +15,10 @@
 
 /* The workers' addresses follow this, each padded to 8 bytes. */
 struct address {
-    size_t worker_bytes[PLANE_COUNT];
+    size_t worker_bytes[WORKER_COUNT];
 };
 
-/* Guarded by the one-sided plane's lock. */
+/* Guarded by the one-sided worker's lock. */
 static SLIST_HEAD(, net_peer) peers;
 
 static size_t worker_offset(const struct address *address, int which)
@@ -33,8 +33,8 @@ ucs_status_t shmemi_ucx_pack_address(void **address, size_t *bytes)
 {
     struct address head = {0};
     char *packed = NULL;
-    for (int which = 0; which < PLANE_COUNT; which++) {
-        ucp_worker_h worker = shmemi_ucx.planes[which].worker;
+    for (int which = 0; which < WORKER_COUNT; which++) {
+        ucp_worker_h worker = shmemi_ucx.workers[which].handle;
         ucp_address_t *piece;
         ucs_status_t status = ucp_worker_get_address(worker, &piece, &head.worker_bytes[which]);
         if (status != UCS_OK) {
@@ -60,7 +60,7 @@ static void on_broken_connection(void *peer, ucp_ep_h endpoint, ucs_status_t sta
 
 /* UCX's handling of failed peers is not asked for: it rules out some transports, and the launcher
  * ends a job that loses a PE. */
-static void make_endpoint(struct net_peer *peer, enum net_plane which, const void *address)
+static void make_endpoint(struct net_peer *peer, enum net_worker which, const void *address)
 {
     ucp_ep_params_t parameters = {
         .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLER,
@@ -68,7 +68,7 @@ static void make_endpoint(struct net_peer *peer, enum net_plane which, const voi
         .err_handler = {on_broken_connection, peer},
     };
     shmemi_ucx_check(
-        ucp_ep_create(shmemi_ucx.planes[which].worker, &parameters, &peer->endpoints[which]),
+        ucp_ep_create(shmemi_ucx.workers[which].handle, &parameters, &peer->endpoints[which]),
         peer->pe);
 }
 
@@ -76,28 +76,28 @@ struct net_peer *shmemi_ucx_connect(int pe, const void *address)
 {
     const struct address *head = address;
     const char *packed = address;
-    size_t kept_bytes = head->worker_bytes[PLANE_MESSAGES];
+    size_t kept_bytes = head->worker_bytes[WORKER_MESSAGES];
     struct net_peer *peer = shmemi_ucx_allocate(sizeof *peer + kept_bytes);
     peer->pe = pe;
     peer->message_address =
-        memcpy(peer + 1, packed + worker_offset(head, PLANE_MESSAGES), kept_bytes);
+        memcpy(peer + 1, packed + worker_offset(head, WORKER_MESSAGES), kept_bytes);
     STAILQ_INIT(&peer->batches.incomplete);
     STAILQ_INIT(&peer->transfers.incomplete);
 
-    struct plane *plane = enter_plane(PLANE_ONE_SIDED);
+    struct worker *worker = enter_worker(WORKER_ONE_SIDED);
     SLIST_INSERT_HEAD(&peers, peer, link);
-    make_endpoint(peer, PLANE_ONE_SIDED, packed + worker_offset(head, PLANE_ONE_SIDED));
-    peer->has_rdma = shmemi_ucx_has_rdma(peer->endpoints[PLANE_ONE_SIDED]);
-    shmemi_ucx_progress_rearm(PLANE_ONE_SIDED);
-    leave_plane(plane);
+    make_endpoint(peer, WORKER_ONE_SIDED, packed + worker_offset(head, WORKER_ONE_SIDED));
+    peer->has_rdma = shmemi_ucx_has_rdma(peer->endpoints[WORKER_ONE_SIDED]);
+    shmemi_ucx_progress_rearm(WORKER_ONE_SIDED);
+    leave_worker(worker);
     return peer;
 }
 
 ucp_ep_h shmemi_ucx_message_endpoint(struct net_peer *peer)
 {
-    if (UNLIKELY(!peer->endpoints[PLANE_MESSAGES]))
-        make_endpoint(peer, PLANE_MESSAGES, peer->message_address);
-    return peer->endpoints[PLANE_MESSAGES];
+    if (UNLIKELY(!peer->endpoints[WORKER_MESSAGES]))
+        make_endpoint(peer, WORKER_MESSAGES, peer->message_address);
+    return peer->endpoints[WORKER_MESSAGES];
 }
 
 static void finish_closing(struct net_op *op)
@@ -112,19 +112,19 @@ static void on_closed(void *request, ucs_status_t status, void *op)
     finish_closing(op);
 }
 
-void shmemi_ucx_disconnect(struct net_peer *peer, struct net_op ops[PLANE_COUNT])
+void shmemi_ucx_disconnect(struct net_peer *peer, struct net_op ops[WORKER_COUNT])
 {
     shmemi_ucx.is_closing = true;
-    for (int which = 0; which < PLANE_COUNT; which++) {
-        struct plane *plane = enter_plane(which);
-        if (which == PLANE_ONE_SIDED)
+    for (int which = 0; which < WORKER_COUNT; which++) {
+        struct worker *worker = enter_worker(which);
+        if (which == WORKER_ONE_SIDED)
             shmemi_ucx_drop_keys(peer);
         ucp_request_param_t parameters = with_callback(on_closed, &ops[which]);
         ucp_ep_h endpoint = peer->endpoints[which];
         begin_op(&ops[which]);
         if (!endpoint || !shmemi_ucx_is_pending(ucp_ep_close_nbx(endpoint, &parameters), peer->pe))
             finish_closing(&ops[which]);
-        leave_plane(plane);
+        leave_worker(worker);
     }
 }
 

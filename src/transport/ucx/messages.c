@@ -48,15 +48,15 @@ void shmemi_ucx_send(struct net_peer *peer, uint64_t tag, const void *data, size
     }
     begin_op(op);
     before_sending();
-    struct plane *plane = enter_plane(PLANE_MESSAGES);
+    struct worker *worker = enter_worker(WORKER_MESSAGES);
     ucp_ep_h endpoint = shmemi_ucx_message_endpoint(peer);
     if (!shmemi_ucx_is_pending(ucp_tag_send_nbx(endpoint, data, bytes, tag, &parameters),
                                peer->pe)) {
         finish_op(op);
         free(copy);
     }
-    shmemi_ucx_progress_rearm(PLANE_MESSAGES);
-    leave_plane(plane);
+    shmemi_ucx_progress_rearm(WORKER_MESSAGES);
+    leave_worker(worker);
 }
 
 void shmemi_ucx_receive(uint64_t tag, void *data, size_t bytes, struct net_op *op)
@@ -64,12 +64,12 @@ void shmemi_ucx_receive(uint64_t tag, void *data, size_t bytes, struct net_op *o
     ucp_request_param_t parameters = with_callback(on_sent, op);
     parameters.cb.recv = on_received;
     begin_op(op);
-    struct plane *plane = enter_plane(PLANE_MESSAGES);
+    struct worker *worker = enter_worker(WORKER_MESSAGES);
     if (!shmemi_ucx_is_pending(
-            ucp_tag_recv_nbx(plane->worker, data, bytes, tag, UINT64_MAX, &parameters), -1)) {
+            ucp_tag_recv_nbx(worker->handle, data, bytes, tag, UINT64_MAX, &parameters), -1)) {
         after_receiving();
         finish_op(op);
     }
-    shmemi_ucx_progress_rearm(PLANE_MESSAGES);
-    leave_plane(plane);
+    shmemi_ucx_progress_rearm(WORKER_MESSAGES);
+    leave_worker(worker);
 }

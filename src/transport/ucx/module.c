@@ -7,7 +7,7 @@
 #include "transport/ucx/one_sided.h"
 
 struct ucx shmemi_ucx = {
-    .planes = {{.lock = PTHREAD_MUTEX_INITIALIZER}, {.lock = PTHREAD_MUTEX_INITIALIZER}},
+    .workers = {{.lock = PTHREAD_MUTEX_INITIALIZER}, {.lock = PTHREAD_MUTEX_INITIALIZER}},
 };
 
 static message_handler *const handlers[MESSAGE_KINDS] = {
@@ -24,12 +24,12 @@ static ucs_status_t make_workers(void)
         .thread_mode = UCS_THREAD_MODE_SERIALIZED,
     };
     ucs_status_t status = UCS_OK;
-    for (int which = 0; which < PLANE_COUNT && status == UCS_OK; which++) {
-        struct plane *plane = &shmemi_ucx.planes[which];
-        plane->is_watched = false;
-        status = ucp_worker_create(shmemi_ucx.context, &parameters, &plane->worker);
+    for (int which = 0; which < WORKER_COUNT && status == UCS_OK; which++) {
+        struct worker *worker = &shmemi_ucx.workers[which];
+        worker->is_watched = false;
+        status = ucp_worker_create(shmemi_ucx.context, &parameters, &worker->handle);
         if (status == UCS_OK)
-            status = ucp_worker_get_efd(plane->worker, &plane->event_fd);
+            status = ucp_worker_get_efd(worker->handle, &worker->event_fd);
     }
     return status == UCS_OK ? shmemi_ucx_accept_messages(handlers) : status;
 }
@@ -64,10 +64,10 @@ static void stop(void)
 {
     shmemi_ucx.is_closing = true;
     shmemi_ucx_progress_stop();
-    for (int which = 0; which < PLANE_COUNT; which++) {
-        if (shmemi_ucx.planes[which].worker)
-            ucp_worker_destroy(shmemi_ucx.planes[which].worker);
-        shmemi_ucx.planes[which].worker = NULL;
+    for (int which = 0; which < WORKER_COUNT; which++) {
+        if (shmemi_ucx.workers[which].handle)
+            ucp_worker_destroy(shmemi_ucx.workers[which].handle);
+        shmemi_ucx.workers[which].handle = NULL;
     }
     shmemi_ucx_forget_questions();
     shmemi_ucx_forget_peers();
@@ -84,9 +84,9 @@ static void freeze(void)
     struct timespec deadline; /* a thread that has failed keeps its lock */
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
-    for (int which = 0; which < PLANE_COUNT; which++) {
-        atomic_fetch_add_explicit(&shmemi_ucx.planes[which].contenders, 1, memory_order_relaxed);
-        pthread_mutex_timedlock(&shmemi_ucx.planes[which].lock, &deadline);
+    for (int which = 0; which < WORKER_COUNT; which++) {
+        atomic_fetch_add_explicit(&shmemi_ucx.workers[which].contenders, 1, memory_order_relaxed);
+        pthread_mutex_timedlock(&shmemi_ucx.workers[which].lock, &deadline);
     }
 }
 

@@ -1,5 +1,5 @@
 /* What the files that carry one-sided requests share. Except for the module's entry points, every
- * function here needs the one-sided plane's lock. */
+ * function here needs the one-sided worker's lock. */
 #ifndef TRANSPORT_UCX_ONE_SIDED_H
 #define TRANSPORT_UCX_ONE_SIDED_H
 

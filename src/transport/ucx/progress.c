@@ -11,7 +11,7 @@
  * - On verbs it asks for an event at the next completion, so one that came just before raises none.
  *   One more ucp_worker_progress finds it.
  * - It covers only the transports then in use, and fails while shared memory has sends queued. So
- *   whoever makes an endpoint, leaves a send queued or uses the message plane has the thread arm
+ *   whoever makes an endpoint, leaves a send queued or uses the message worker has the thread arm
  *   again. Where UCX does either by itself, it is answering something that has raised an event. */
 #include <errno.h>
 #include <poll.h>
@@ -72,19 +72,19 @@ void shmemi_ucx_progress_wake(void)
     (void)eventfd_write(wake_fd, 1);
 }
 
-void shmemi_ucx_progress_rearm(enum net_plane which)
+void shmemi_ucx_progress_rearm(enum net_worker which)
 {
-    struct plane *plane = &shmemi_ucx.planes[which];
-    if (plane->is_watched)
+    struct worker *worker = &shmemi_ucx.workers[which];
+    if (worker->is_watched)
         shmemi_ucx_progress_wake();
-    plane->is_watched = false;
+    worker->is_watched = false;
 }
 
 /* With the lock held. Returns whether anything happened, and gives the time. */
-static bool progress_one_sided(struct plane *plane, uint64_t *now)
+static bool progress_one_sided(struct worker *worker, uint64_t *now)
 {
     after_receiving(); /* for the transfers that UCX itself serves */
-    bool is_active = ucp_worker_progress(plane->worker) != 0;
+    bool is_active = ucp_worker_progress(worker->handle) != 0;
     if (is_active)
         before_sending();
     is_active |= shmemi_ucx_dispatch();
@@ -96,31 +96,31 @@ static bool progress_one_sided(struct plane *plane, uint64_t *now)
 
 bool shmemi_ucx_poll_locked(void)
 {
-    struct plane *plane = &shmemi_ucx.planes[PLANE_ONE_SIDED];
+    struct worker *worker = &shmemi_ucx.workers[WORKER_ONE_SIDED];
     uint64_t now, until = read_time(&standby_until);
-    bool is_active = progress_one_sided(plane, &now);
+    bool is_active = progress_one_sided(worker, &now);
     write_time(&last_poll, now);
     /* Setting the timer takes microseconds in a virtual machine. They are best spent just after a
      * send, when nothing can come back yet. */
-    if (until && now + (plane->has_sent ? STANDBY / 2 : STANDBY / 8) > until && has_traffic(now))
+    if (until && now + (worker->has_sent ? STANDBY / 2 : STANDBY / 8) > until && has_traffic(now))
         set_timer(now);
-    plane->has_sent = false;
+    worker->has_sent = false;
     return is_active;
 }
 
-bool shmemi_ucx_poll(enum net_plane which)
+bool shmemi_ucx_poll(enum net_worker which)
 {
-    struct plane *plane = try_plane(which);
-    if (!plane)
+    struct worker *worker = try_worker(which);
+    if (!worker)
         return false;
-    plane->was_used = true;
-    if (which == PLANE_ONE_SIDED)
+    worker->was_used = true;
+    if (which == WORKER_ONE_SIDED)
         shmemi_ucx_close_batches();
     else
         shmemi_ucx_progress_rearm(which);
-    bool is_active = which == PLANE_ONE_SIDED ? shmemi_ucx_poll_locked()
-                                              : ucp_worker_progress(plane->worker) != 0;
-    leave_plane(plane);
+    bool is_active = which == WORKER_ONE_SIDED ? shmemi_ucx_poll_locked()
+                                               : ucp_worker_progress(worker->handle) != 0;
+    leave_worker(worker);
     return is_active;
 }
 
@@ -128,36 +128,36 @@ bool shmemi_ucx_serve(void)
 {
     if (!has_traffic(monotonic_now()))
         return false;
-    shmemi_ucx_poll(PLANE_ONE_SIDED);
+    shmemi_ucx_poll(WORKER_ONE_SIDED);
     return true;
 }
 
-/* Returns whether the message plane will signal its descriptor. While collectives poll it, the
+/* Returns whether the message worker will signal its descriptor. While collectives poll it, the
  * thread leaves it alone. */
 static bool arm_messages(void)
 {
     enum { MOST_POLLS = 64 };
-    struct plane *plane = try_plane(PLANE_MESSAGES);
-    if (!plane)
+    struct worker *worker = try_worker(WORKER_MESSAGES);
+    if (!worker)
         return false;
     if (messages_have_signalled || shmemi_ucx.is_closing)
-        plane->is_watched = false;
+        worker->is_watched = false;
     messages_have_signalled = false;
-    bool is_left_alone = plane->was_used && !shmemi_ucx.is_closing;
-    for (int polls = 0; polls < MOST_POLLS && !is_left_alone && !plane->is_watched; polls++)
-        plane->is_watched = !ucp_worker_progress(plane->worker) &&
-                            ucp_worker_arm(plane->worker) == UCS_OK &&
-                            !ucp_worker_progress(plane->worker);
-    plane->was_used = false;
-    bool is_watched = plane->is_watched;
-    leave_plane(plane);
+    bool is_left_alone = worker->was_used && !shmemi_ucx.is_closing;
+    for (int polls = 0; polls < MOST_POLLS && !is_left_alone && !worker->is_watched; polls++)
+        worker->is_watched = !ucp_worker_progress(worker->handle) &&
+                             ucp_worker_arm(worker->handle) == UCS_OK &&
+                             !ucp_worker_progress(worker->handle);
+    worker->was_used = false;
+    bool is_watched = worker->is_watched;
+    leave_worker(worker);
     return is_watched;
 }
 
-/* Sleeps until that descriptor, the message plane or another thread signals, or the time is up. */
+/* Sleeps until that descriptor, the message worker or another thread signals, or the time is up. */
 static void sleep_on(int fd, uint64_t longest)
 {
-    struct plane *messages = &shmemi_ucx.planes[PLANE_MESSAGES];
+    struct worker *messages = &shmemi_ucx.workers[WORKER_MESSAGES];
     bool watches_messages = arm_messages();
     struct pollfd events[] = {
         {wake_fd, POLLIN, 0},
@@ -184,29 +184,29 @@ static void stand_by(void)
 
 static void take_turn(void)
 {
-    struct plane *plane = try_plane(PLANE_ONE_SIDED);
-    if (!plane && monotonic_now() < read_time(&last_poll) + POLL_GAP) {
+    struct worker *worker = try_worker(WORKER_ONE_SIDED);
+    if (!worker && monotonic_now() < read_time(&last_poll) + POLL_GAP) {
         stand_by();
         return;
     }
-    if (!plane)
-        plane = enter_plane(PLANE_ONE_SIDED);
+    if (!worker)
+        worker = enter_worker(WORKER_ONE_SIDED);
     uint64_t now = monotonic_now();
     bool is_relieved = now < read_time(&last_poll) + POLL_GAP;
-    plane->is_watched = false;
-    bool is_active = progress_one_sided(plane, &now);
+    worker->is_watched = false;
+    bool is_active = progress_one_sided(worker, &now);
     is_relieved &= has_traffic(now);
-    if (!is_active && !is_relieved && ucp_worker_arm(plane->worker) == UCS_OK) {
-        is_active = progress_one_sided(plane, &now);
-        plane->is_watched = !is_active;
+    if (!is_active && !is_relieved && ucp_worker_arm(worker->handle) == UCS_OK) {
+        is_active = progress_one_sided(worker, &now);
+        worker->is_watched = !is_active;
     }
-    bool is_armed = plane->is_watched;
-    leave_plane(plane);
+    bool is_armed = worker->is_watched;
+    leave_worker(worker);
 
     if (is_relieved)
         stand_by();
     else if (is_armed)
-        sleep_on(plane->event_fd, shmemi_ucx_has_outstanding() ? GLANCE : FOR_EVER);
+        sleep_on(worker->event_fd, shmemi_ucx_has_outstanding() ? GLANCE : FOR_EVER);
     else if (!is_active)
         sleep_on(-1, RETRY);
 }

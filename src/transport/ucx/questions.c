@@ -20,7 +20,7 @@ struct unanswered {
     struct letter *letter;
 };
 
-/* Guarded by the one-sided plane's lock. The count is written under it too, and is sequentially
+/* Guarded by the one-sided worker's lock. The count is written under it too, and is sequentially
  * consistent, so that the progress thread can look without the lock. */
 static STAILQ_HEAD(, unanswered) inbox = STAILQ_HEAD_INITIALIZER(inbox);
 static atomic_int inbox_count;
@@ -33,10 +33,10 @@ void shmemi_ucx_ask(struct net_peer *peer, const struct net_question *question, 
     begin_op(op);
     if (bytes)
         memcpy(letter->payload, payload, bytes);
-    struct plane *plane = enter_plane(PLANE_ONE_SIDED);
-    shmemi_ucx_post_and_free(peer->endpoints[PLANE_ONE_SIDED], MESSAGE_QUESTION, letter,
+    struct worker *worker = enter_worker(WORKER_ONE_SIDED);
+    shmemi_ucx_post_and_free(peer->endpoints[WORKER_ONE_SIDED], MESSAGE_QUESTION, letter,
                              sizeof *letter + bytes, peer->pe);
-    leave_plane(plane);
+    leave_worker(worker);
 }
 
 void shmemi_ucx_on_question(const char *data, size_t bytes, ucp_ep_h sender)
@@ -54,11 +54,11 @@ static struct unanswered *take_question(void)
 {
     if (!inbox_count)
         return NULL;
-    struct plane *plane = enter_plane(PLANE_ONE_SIDED);
+    struct worker *worker = enter_worker(WORKER_ONE_SIDED);
     struct unanswered *entry = STAILQ_FIRST(&inbox);
     STAILQ_REMOVE_HEAD(&inbox, link);
     inbox_count--;
-    leave_plane(plane);
+    leave_worker(worker);
     return entry;
 }
 
@@ -72,9 +72,9 @@ bool shmemi_ucx_answer_one(void)
     struct letter *reply = shmemi_ucx_allocate(bytes);
     *reply = *asked;
     shmemi_ucx.setup.answer(&asked->question, asked->payload, entry->payload_bytes, reply->payload);
-    struct plane *plane = enter_plane(PLANE_ONE_SIDED);
+    struct worker *worker = enter_worker(WORKER_ONE_SIDED);
     shmemi_ucx_post_and_free(entry->asker, MESSAGE_ANSWER, reply, bytes, -1);
-    leave_plane(plane);
+    leave_worker(worker);
     free(entry);
     return true;
 }

@@ -46,10 +46,10 @@ static ucs_status_t add_region(struct extent extent)
     if (status != UCS_OK)
         region = (struct region){0};
 
-    struct plane *plane = enter_plane(PLANE_ONE_SIDED);
+    struct worker *worker = enter_worker(WORKER_ONE_SIDED);
     regions = shmemi_ucx_reallocate(regions, ((size_t)region_count + 1) * sizeof *regions);
     regions[region_count++] = region;
-    leave_plane(plane);
+    leave_worker(worker);
     return status;
 }
 
@@ -74,11 +74,11 @@ const char *shmemi_ucx_add_region(struct extent stretch)
 
 void shmemi_ucx_remove_last_region(void)
 {
-    struct plane *plane = enter_plane(PLANE_ONE_SIDED);
+    struct worker *worker = enter_worker(WORKER_ONE_SIDED);
     ucp_mem_h registration = regions[--region_count].registration;
     if (registration)
         ucp_mem_unmap(shmemi_ucx.context, registration);
-    leave_plane(plane);
+    leave_worker(worker);
 }
 
 void shmemi_ucx_remove_regions(void)
@@ -133,7 +133,7 @@ bool shmemi_ucx_has_key(struct net_peer *peer, int region)
         peer->regions[region].is_requested = true;
         struct key_message *request = shmemi_ucx_allocate(sizeof *request);
         *request = (struct key_message){peer, (uint64_t)region, 0};
-        shmemi_ucx_post_and_free(peer->endpoints[PLANE_ONE_SIDED], MESSAGE_KEY_REQUEST, request,
+        shmemi_ucx_post_and_free(peer->endpoints[WORKER_ONE_SIDED], MESSAGE_KEY_REQUEST, request,
                                  sizeof *request, peer->pe);
     }
     return peer->regions[region].key;
@@ -165,7 +165,7 @@ void shmemi_ucx_on_key(const char *data, size_t bytes, ucp_ep_h sender)
     struct remote_region *region = &peer->regions[head.region];
     region->base = head.base;
     shmemi_ucx_check(
-        ucp_ep_rkey_unpack(peer->endpoints[PLANE_ONE_SIDED], data + sizeof head, &region->key),
+        ucp_ep_rkey_unpack(peer->endpoints[WORKER_ONE_SIDED], data + sizeof head, &region->key),
         peer->pe);
     shmemi_ucx_mark_ready(peer);
 }

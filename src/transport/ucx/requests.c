@@ -214,7 +214,7 @@ static bool queue_piece(struct net_peer *peer, struct net_request *request)
 
 bool shmemi_ucx_submit(struct net_peer *peer, struct net_request *request)
 {
-    struct plane *plane = enter_plane(PLANE_ONE_SIDED);
+    struct worker *worker = enter_worker(WORKER_ONE_SIDED);
     uint64_t fences_now = atomic_load_explicit(&fences, memory_order_relaxed);
     if (peer->fences_seen != fences_now) {
         peer->fences_seen = fences_now;
@@ -232,7 +232,7 @@ bool shmemi_ucx_submit(struct net_peer *peer, struct net_request *request)
         shmemi_ucx_poll_locked();
     else
         shmemi_ucx_dispatch();
-    leave_plane(plane);
+    leave_worker(worker);
     return !request->bytes;
 }
 
@@ -258,12 +258,12 @@ void shmemi_ucx_quiet(struct net_peer *peer, uintptr_t context, struct net_op *o
 {
     if (!shmemi_ucx_has_outstanding())
         return;
-    struct plane *plane = enter_plane(PLANE_ONE_SIDED);
+    struct worker *worker = enter_worker(WORKER_ONE_SIDED);
     if (peer)
         quiet_peer(peer, context, op);
     else
         for (struct listing *entry = LIST_FIRST(&busy); entry; entry = LIST_NEXT(entry, link))
             quiet_peer(entry->peer, context, op);
     shmemi_ucx_dispatch();
-    leave_plane(plane);
+    leave_worker(worker);
 }

@@ -21,13 +21,13 @@
 #include "transport/net_interface.h"
 
 /* UCX's own lock spins, which wastes a time slice whenever its holder has lost the core. */
-struct plane {
-    /* Held around every use of the worker, and so around its callbacks. The one-sided plane's also
+struct worker {
+    /* Held around every use of the worker, and so around its callbacks. The one-sided worker's also
      * guards all of the module's queues. */
     pthread_mutex_t lock;
     atomic_int contenders; /* threads that block on the lock; a hint, so relaxed */
     struct fp_state holder_controls;
-    ucp_worker_h worker;
+    ucp_worker_h handle;
     int event_fd;
     bool was_used;   /* by the program, since the progress thread last looked */
     bool is_watched; /* armed, with the progress thread asleep on event_fd */
@@ -74,7 +74,7 @@ struct net_peer {
     SLIST_ENTRY(net_peer) link;
     int pe;
     bool has_rdma; /* a card, rather than the peer's processor, does our transfers */
-    ucp_ep_h endpoints[PLANE_COUNT];
+    ucp_ep_h endpoints[WORKER_COUNT];
     void *message_address; /* kept until the first message makes that endpoint */
     struct remote_region *regions;
     int region_count;
@@ -94,7 +94,7 @@ struct ucx {
     ucp_context_h context;
     int card_ports;      /* of RDMA cards, which pin the memory that they use */
     bool has_weak_fence; /* ucp_worker_fence does not block, and all puts take one lane */
-    struct plane planes[PLANE_COUNT];
+    struct worker workers[WORKER_COUNT];
     atomic_bool is_closing; /* sequentially consistent; broken connections are then expected */
     /* Released before a send and acquired after a receive. What one of our threads sends can cause
      * what another receives, and neither C nor a race detector would see that order otherwise. */
@@ -104,34 +104,34 @@ struct ucx {
 extern HIDDEN struct ucx shmemi_ucx;
 
 /* UCX computes with doubles, even to send, so the lock also sets the program's traps aside. */
-static inline struct plane *enter_plane(enum net_plane which)
+static inline struct worker *enter_worker(enum net_worker which)
 {
-    struct plane *plane = &shmemi_ucx.planes[which];
-    if (UNLIKELY(pthread_mutex_trylock(&plane->lock) != 0)) {
-        atomic_fetch_add_explicit(&plane->contenders, 1, memory_order_relaxed);
-        pthread_mutex_lock(&plane->lock);
-        atomic_fetch_sub_explicit(&plane->contenders, 1, memory_order_relaxed);
+    struct worker *worker = &shmemi_ucx.workers[which];
+    if (UNLIKELY(pthread_mutex_trylock(&worker->lock) != 0)) {
+        atomic_fetch_add_explicit(&worker->contenders, 1, memory_order_relaxed);
+        pthread_mutex_lock(&worker->lock);
+        atomic_fetch_sub_explicit(&worker->contenders, 1, memory_order_relaxed);
     }
-    plane->holder_controls = fp_isolate();
-    plane->was_used = true;
-    return plane;
+    worker->holder_controls = fp_isolate();
+    worker->was_used = true;
+    return worker;
 }
 
 /* For threads that poll, which would otherwise starve those that have work. NULL if it is busy. */
-static inline struct plane *try_plane(enum net_plane which)
+static inline struct worker *try_worker(enum net_worker which)
 {
-    struct plane *plane = &shmemi_ucx.planes[which];
-    if (atomic_load_explicit(&plane->contenders, memory_order_relaxed) ||
-        pthread_mutex_trylock(&plane->lock) != 0)
+    struct worker *worker = &shmemi_ucx.workers[which];
+    if (atomic_load_explicit(&worker->contenders, memory_order_relaxed) ||
+        pthread_mutex_trylock(&worker->lock) != 0)
         return NULL;
-    plane->holder_controls = fp_isolate();
-    return plane;
+    worker->holder_controls = fp_isolate();
+    return worker;
 }
 
-static inline void leave_plane(struct plane *plane)
+static inline void leave_worker(struct worker *worker)
 {
-    fp_restore(plane->holder_controls);
-    pthread_mutex_unlock(&plane->lock);
+    fp_restore(worker->holder_controls);
+    pthread_mutex_unlock(&worker->lock);
 }
 
 static inline void before_sending(void)
@@ -189,7 +189,7 @@ bool shmemi_ucx_may_pin(void);
 ucs_status_t shmemi_ucx_pack_address(void **address, size_t *bytes);
 struct net_peer *shmemi_ucx_connect(int pe, const void *address);
 ucp_ep_h shmemi_ucx_message_endpoint(struct net_peer *peer);
-void shmemi_ucx_disconnect(struct net_peer *peer, struct net_op ops[PLANE_COUNT]);
+void shmemi_ucx_disconnect(struct net_peer *peer, struct net_op ops[WORKER_COUNT]);
 void shmemi_ucx_forget_peers(void);
 
 /* context.c */
@@ -215,11 +215,11 @@ void shmemi_ucx_forget_questions(void);
 int shmemi_ucx_progress_start(void);
 void shmemi_ucx_progress_stop(void);
 void shmemi_ucx_progress_wake(void);
-/* With the plane's lock held: UCX may have been left work that raises no event. */
-void shmemi_ucx_progress_rearm(enum net_plane which);
-/* Polls the one-sided plane, for a thread that holds its lock. Open batches stay open. */
+/* With the worker's lock held: UCX may have been left work that raises no event. */
+void shmemi_ucx_progress_rearm(enum net_worker which);
+/* Polls the one-sided worker, for a thread that holds its lock. Open batches stay open. */
 bool shmemi_ucx_poll_locked(void);
-bool shmemi_ucx_poll(enum net_plane which);
+bool shmemi_ucx_poll(enum net_worker which);
 bool shmemi_ucx_serve(void);
 
 #endif

@@ -101,7 +101,7 @@ static bool is_pending(ucs_status_ptr_t request, const struct net_peer *peer)
 {
     if (!shmemi_ucx_is_pending(request, peer->pe))
         return false;
-    shmemi_ucx_progress_rearm(PLANE_ONE_SIDED);
+    shmemi_ucx_progress_rearm(WORKER_ONE_SIDED);
     return true;
 }
 
@@ -110,11 +110,11 @@ static void start(struct transfer *transfer)
     struct net_peer *peer = transfer->peer;
     struct transfer_queue *queue = &peer->transfers;
     if (transfer->after.transfer > queue->last_put.flushed)
-        shmemi_ucx_check(ucp_worker_fence(shmemi_ucx.planes[PLANE_ONE_SIDED].worker), peer->pe);
+        shmemi_ucx_check(ucp_worker_fence(shmemi_ucx.workers[WORKER_ONE_SIDED].handle), peer->pe);
 
     queue->unstarted = STAILQ_NEXT(transfer, link);
     queue->bytes_in_flight += transfer->bytes;
-    ucp_ep_h endpoint = peer->endpoints[PLANE_ONE_SIDED];
+    ucp_ep_h endpoint = peer->endpoints[WORKER_ONE_SIDED];
     struct remote_region region = peer->regions[transfer->region];
     uint64_t address = region.base + transfer->offset;
     ucp_request_param_t parameters = with_callback(on_transferred, transfer);
@@ -172,7 +172,7 @@ static void flush(struct net_peer *peer)
     ucp_request_param_t parameters = with_callback(on_flush_step, peer);
     queue->flush = FLUSHING;
     queue->last_put.being_flushed = queue->last_put.started;
-    if (!is_pending(ucp_ep_flush_nbx(peer->endpoints[PLANE_ONE_SIDED], &parameters), peer))
+    if (!is_pending(ucp_ep_flush_nbx(peer->endpoints[WORKER_ONE_SIDED], &parameters), peer))
         finish_flush_step(peer);
 }
 
@@ -182,7 +182,7 @@ static void read_back(struct net_peer *peer)
     struct remote_region region = peer->regions[queue->last_put_region];
     ucp_request_param_t parameters = with_callback(on_flush_step, peer);
     queue->flush = READING_BACK;
-    if (!is_pending(ucp_get_nbx(peer->endpoints[PLANE_ONE_SIDED], &queue->byte_read_back, 1,
+    if (!is_pending(ucp_get_nbx(peer->endpoints[WORKER_ONE_SIDED], &queue->byte_read_back, 1,
                                 region.base, region.key, &parameters),
                     peer))
         finish_flush_step(peer);
