@@ -86,12 +86,14 @@ ARITH_INLINE void accum_add_term(struct accum *accum, struct term term)
 
 ARITH_INLINE struct term float_term(float x)
 {
-    return format_unpack(format_of(TYPE_FLOAT), float_bits(x));
+    struct format format = FLOAT_FORMAT;
+    return format_unpack(format, float_bits(x));
 }
 
 ARITH_INLINE struct term double_term(double x)
 {
-    return format_unpack(format_of(TYPE_DOUBLE), double_bits(x));
+    struct format format = DOUBLE_FORMAT;
+    return format_unpack(format, double_bits(x));
 }
 
 ARITH_INLINE void accum_add_float(struct accum *accum, float x)
@@ -135,12 +137,14 @@ ARITH_INLINE uint128 accum_round(struct format format, const struct accum *accum
 
 ARITH_INLINE float accum_to_float(const struct accum *accum)
 {
-    return float_from_bits((uint32_t)accum_round(format_of(TYPE_FLOAT), accum));
+    struct format format = FLOAT_FORMAT;
+    return float_from_bits((uint32_t)accum_round(format, accum));
 }
 
 ARITH_INLINE double accum_to_double(const struct accum *accum)
 {
-    return double_from_bits((uint64_t)accum_round(format_of(TYPE_DOUBLE), accum));
+    struct format format = DOUBLE_FORMAT;
+    return double_from_bits((uint64_t)accum_round(format, accum));
 }
 
 #endif

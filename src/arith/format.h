@@ -12,6 +12,18 @@ struct format {
     int bytes; /* with padding */
 };
 
+/* Initializers. long double is always the host's. */
+/* clang-format off */
+#define NO_FORMAT {0, 0, 0, 0}
+#define FLOAT_FORMAT {24, 23, 8, 4}
+#define DOUBLE_FORMAT {53, 52, 11, 8}
+#ifdef __x86_64__
+#define LONG_DOUBLE_FORMAT {64, 64, 15, 16}
+#else
+#define LONG_DOUBLE_FORMAT {113, 112, 15, 16}
+#endif
+/* clang-format on */
+
 /* What a sum must remember of its terms beside their finite values. The flags of a sum are the OR
  * of its terms' flags. Checkpoints hold these values. */
 enum {
@@ -30,21 +42,6 @@ struct term {
     bool negative;
     unsigned seen;
 };
-
-/* type is TYPE_FLOAT, TYPE_DOUBLE or TYPE_LONG_DOUBLE, which is always the host's. */
-ARITH_INLINE struct format format_of(enum elem_type type)
-{
-    struct format binary32 = {24, 23, 8, 4};
-    struct format binary64 = {53, 52, 11, 8};
-#ifdef __x86_64__
-    struct format extended = {64, 64, 15, 16};
-#else
-    struct format extended = {113, 112, 15, 16};
-#endif
-    if (type == TYPE_FLOAT)
-        return binary32;
-    return type == TYPE_DOUBLE ? binary64 : extended;
-}
 
 /* The exponent field of infinities and NaNs. */
 ARITH_INLINE int format_special_field(struct format format)

@@ -16,6 +16,18 @@
 
 __extension__ typedef unsigned __int128 uint128;
 
+/* For mistakes in the library itself, never for a user's. Unlike assert it stays under NDEBUG, and
+ * needs no call. */
+ARITH_INLINE void trap_unless(bool condition)
+{
+    if (!condition)
+#if defined(__CUDA_ARCH__) && !defined(__clang__)
+        __trap();
+#else
+        __builtin_trap();
+#endif
+}
+
 /* x must not be 0. */
 ARITH_INLINE int leading_zeros(uint64_t x)
 {

@@ -23,9 +23,14 @@ struct tree_part {
     double subtrees[TREE_MAX_SUBTREES]; /* left to right; floats are held exactly */
 };
 
+ARITH_INLINE bool tree_is_of_floats(enum elem_type type)
+{
+    return type == TYPE_TREE_FLOAT || (type != TYPE_TREE_DOUBLE && float_else_double(type));
+}
+
 ARITH_INLINE double tree_add(enum elem_type type, double left, double right)
 {
-    if (type == TYPE_FLOAT || type == TYPE_TREE_FLOAT)
+    if (tree_is_of_floats(type))
         return float_add((float)left, (float)right);
     return double_add(left, right);
 }
@@ -78,7 +83,7 @@ ARITH_INLINE void tree_part_value(enum elem_type type, void *result, const struc
     double sum = left > 0 ? part->subtrees[--left] : 0.0;
     while (left > 0)
         sum = tree_add(type, part->subtrees[--left], sum);
-    if (type == TYPE_FLOAT || type == TYPE_TREE_FLOAT)
+    if (tree_is_of_floats(type))
         *(float *)result = float_canonical((float)sum);
     else
         *(double *)result = double_canonical(sum);

@@ -2,8 +2,9 @@
 #ifndef ARITH_TYPES_H
 #define ARITH_TYPES_H
 
-#include <stdint.h>
+#include "arith/inline.h"
 
+/* arith/elements.h has their properties. Their order means nothing. */
 enum elem_type {
     TYPE_INT8,
     TYPE_UINT8,
@@ -24,6 +25,14 @@ enum elem_type {
     TYPE_TREE_DOUBLE,
     TYPE_COUNT
 };
+
+/* How a routine for just these two types tells them apart. Any other type traps, where a plain
+ * comparison would read it as double. */
+ARITH_INLINE bool float_else_double(enum elem_type type)
+{
+    trap_unless(type == TYPE_FLOAT || type == TYPE_DOUBLE);
+    return type == TYPE_FLOAT;
+}
 
 enum reduce_op { OP_AND, OP_OR, OP_XOR, OP_MAX, OP_MIN, OP_SUM, OP_PROD, OP_EXACT_SUM, OP_COUNT };
 

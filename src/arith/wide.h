@@ -10,6 +10,7 @@
 #ifndef ARITH_WIDE_H
 #define ARITH_WIDE_H
 
+#include "arith/elements.h"
 #include "arith/limbs.h"
 
 enum { WINDOW_FAR = 1 << 20 };

@@ -3,7 +3,7 @@
 #ifndef KERNEL_BINS_H
 #define KERNEL_BINS_H
 
-#include "arith/accum.h"
+#include "arith/elements.h"
 
 enum { BIN_EXPONENTS = 32, BIN_COUNT = 2 * 2048 / BIN_EXPONENTS };
 

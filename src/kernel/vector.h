@@ -3,7 +3,7 @@
 #ifndef KERNEL_VECTOR_H
 #define KERNEL_VECTOR_H
 
-#include "arith/format.h"
+#include "arith/elements.h"
 #include "arith/scalar.h"
 
 #ifdef __x86_64__
