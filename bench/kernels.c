@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arith/sizes.h"
+#include "arith/wide.h"
 #include "kernel/kernel.h"
 #include "kernels.h"
 #include "measure.h"

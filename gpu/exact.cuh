@@ -51,7 +51,7 @@ template <class Significand> DEVICE_INLINE int32_t digit_of(Significand signific
  * significand() * 2^place_of(rank). */
 template <class T> struct Value {
     using Bits = decltype(bits_of(T{}));
-    static constexpr int STORED_BITS = std::is_same_v<T, float> ? 23 : 52;
+    static constexpr int STORED_BITS = FLOAT_ELSE_DOUBLE<T> ? 23 : 52;
     static constexpr Bits LEADING = Bits{1} << STORED_BITS, SIGN = ~(~Bits{0} >> 1);
     static constexpr int DIGITS = STORED_BITS / DIGIT_BITS + 1;
     static constexpr int TOP_RANK = static_cast<int>(~SIGN / LEADING) - 1;
@@ -137,7 +137,7 @@ template <class T> struct Values {
 };
 
 template <class T> struct Products {
-    using Term = std::conditional_t<std::is_same_v<T, float>, Value<double>, DoubleProduct>;
+    using Term = std::conditional_t<FLOAT_ELSE_DOUBLE<T>, Value<double>, DoubleProduct>;
     const T *x, *y;
 
     DEVICE_INLINE Products operator+(size_t offset) const
@@ -146,7 +146,7 @@ template <class T> struct Products {
     }
     DEVICE_INLINE Term operator[](size_t i) const
     {
-        if constexpr (std::is_same_v<T, float>)
+        if constexpr (FLOAT_ELSE_DOUBLE<T>)
             return {double_multiply(x[i], y[i])}; /* a double holds it exactly */
         else
             return {{x[i]}, {y[i]}};

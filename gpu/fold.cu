@@ -62,7 +62,7 @@ template <class T> DEVICE_INLINE T add_and_keep_error(T &sum, T x)
 
 template <class T> __device__ T wide_sum(const void *const *sources, unsigned nsources, size_t i)
 {
-    constexpr size_t MOST_LIMBS = (sizeof(T) == sizeof(float) ? 277 : 2098) / LIMB_BITS + 2;
+    constexpr size_t MOST_LIMBS = (FLOAT_ELSE_DOUBLE<T> ? 277 : 2098) / LIMB_BITS + 2;
     int64_t wide[MOST_LIMBS + WIDE_EXTRA_WORDS];
 
     window range = empty_window();

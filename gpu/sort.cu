@@ -40,8 +40,8 @@ template <class Bits> bool sort_pairs(key_groups &groups, const Lane &lane)
 
 bool sort_by_key(key_groups &groups, const Lane &lane)
 {
-    return groups.type == TYPE_FLOAT ? sort_pairs<uint32_t>(groups, lane)
-                                     : sort_pairs<uint64_t>(groups, lane);
+    return float_else_double(groups.type) ? sort_pairs<uint32_t>(groups, lane)
+                                          : sort_pairs<uint64_t>(groups, lane);
 }
 
 } // namespace gpu

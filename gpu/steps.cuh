@@ -5,15 +5,20 @@
 #include <cmath>
 #include <type_traits>
 
-#include "arith/sizes.h"
+#include "arith/wide.h"
 
 #define STEP static __host__ __device__ __forceinline__
 
 namespace gpu
 {
 
-template <class T>
-constexpr elem_type REAL_TYPE = sizeof(T) == sizeof(float) ? TYPE_FLOAT : TYPE_DOUBLE;
+/* float_else_double for templates: any other type fails to compile. */
+template <class T> struct FloatOrDouble {
+    static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>);
+    static constexpr bool IS_FLOAT = std::is_same_v<T, float>;
+};
+template <class T> constexpr bool FLOAT_ELSE_DOUBLE = FloatOrDouble<T>::IS_FLOAT;
+template <class T> constexpr elem_type REAL_TYPE = FLOAT_ELSE_DOUBLE<T> ? TYPE_FLOAT : TYPE_DOUBLE;
 
 // clang-format off
 template <class T> STEP T canonical(T x) { return x; }
@@ -65,7 +70,7 @@ struct Product {
 template <class T> STEP T round_wide(window range, const int64_t *wide)
 {
     uint128 bits = wide_round(format_of(REAL_TYPE<T>), range, wide);
-    if constexpr (std::is_same_v<T, float>)
+    if constexpr (FLOAT_ELSE_DOUBLE<T>)
         return float_from_bits(static_cast<uint32_t>(bits));
     else
         return double_from_bits(static_cast<uint64_t>(bits));

@@ -1,9 +1,10 @@
 /* Waiting for, and testing, variables that other PEs write. */
 #include "api/check.h"
+#include "arith/elements.h"
 
 static bool is_signed(enum elem_type type)
 {
-    return type == TYPE_INT16 || type == TYPE_INT32 || type == TYPE_INT64;
+    return elem_class_of(type) == CLASS_SIGNED;
 }
 
 /* Widens as C's conversion to uint64_t does. Acquires, so that data sent before the value is seen.

@@ -263,7 +263,7 @@ TEMPLATE void add_block(enum terms terms, struct progress *progress, const void 
                         size_t bytes)
 {
     enum elem_type type = operand_type(terms);
-    size_t count = bytes / real_size(type);
+    size_t count = bytes / elem_size(type);
     struct span span;
     do {
         struct plan plan = progress->plan;
@@ -304,7 +304,7 @@ TEMPLATE size_t add_vectors(enum terms terms, struct accum *accum, const char *x
     progress.plan = (struct plan){0, 0};
     progress.bins.in_use = false;
 
-    size_t size = real_size(operand_type(terms)), stretches = are_products(terms) ? 1 : 2, done = 0;
+    size_t size = elem_size(operand_type(terms)), stretches = are_products(terms) ? 1 : 2, done = 0;
     while (count * size - done >= stretches * VECTOR_BYTES) {
         size_t bytes = (count * size - done) / stretches / VECTOR_BYTES * VECTOR_BYTES;
         bytes = bytes < STRETCH_BYTES ? bytes : STRETCH_BYTES;
@@ -322,14 +322,14 @@ void PER_ISA(array_exact)(enum elem_type type, struct accum *accum, const void *
                           size_t count)
 {
     size_t done = 0;
-    if (count >= MIN_VECTOR_COUNT && type == TYPE_FLOAT)
+    if (count >= MIN_VECTOR_COUNT && float_else_double(type))
         done = y ? add_vectors(FLOAT_PRODUCTS, accum, x, y, count)
                  : add_vectors(FLOATS, accum, x, NULL, count);
     else if (count >= MIN_VECTOR_COUNT)
         done = y ? add_vectors(DOUBLE_PRODUCTS, accum, x, y, count)
                  : add_vectors(DOUBLES, accum, x, NULL, count);
 
-    size_t offset = done * real_size(type);
+    size_t offset = done * elem_size(type);
     if (done < count)
         shmemi_accum_add_plain(type, accum, (const char *)x + offset,
                                y ? (const char *)y + offset : NULL, count - done);

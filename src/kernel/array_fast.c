@@ -18,7 +18,7 @@ TEMPLATE vec term_at(enum elem_type type, const void *x, const void *y, size_t o
     if (!y)
         return value;
     vec other = vec_load_bytes(y, offset, bytes);
-    return type == TYPE_FLOAT ? multiply_f32(value, other) : multiply_f64(value, other);
+    return float_else_double(type) ? multiply_f32(value, other) : multiply_f64(value, other);
 }
 
 /* From memory, a core reads two streams faster than one. So within each pair of streams, runs are
@@ -40,8 +40,9 @@ TEMPLATE void advance(enum elem_type type, step_fn *step, vec chains[CHAINS], co
 TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *result,
                      const void *x, const void *y, size_t count)
 {
-    size_t size = real_size(type), bytes = count * size, at = 0;
-    vec total = type == TYPE_FLOAT ? (vec)splat_f32((float)identity) : (vec)splat_f64(identity);
+    size_t size = elem_size(type), bytes = count * size, at = 0;
+    vec total =
+        float_else_double(type) ? (vec)splat_f32((float)identity) : (vec)splat_f64(identity);
 
     if (bytes >= VECTOR_BYTES) {
         vec chains[CHAINS];
@@ -69,19 +70,19 @@ TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *
     for (; at < bytes; at += size)
         total = step(total, term_at(type, x, y, at, size));
     vec_store_bytes(result, 0, size,
-                    type == TYPE_FLOAT ? canonical_f32(total) : canonical_f64(total));
+                    float_else_double(type) ? canonical_f32(total) : canonical_f64(total));
 }
 
 TEMPLATE void reduce_by_op(enum elem_type type, enum reduce_op op, void *result, const void *x,
                            const void *y, size_t count)
 {
-    bool is_float = type == TYPE_FLOAT;
+    bool is_float = float_else_double(type);
     if (op == OP_MAX)
         reduce(type, is_float ? max_f32 : max_f64, -INFINITY, result, x, NULL, count);
     else if (op == OP_MIN)
         reduce(type, is_float ? min_f32 : min_f64, INFINITY, result, x, NULL, count);
     else if (count == 0)
-        memset(result, 0, real_size(type));
+        memset(result, 0, elem_size(type));
     else if (y)
         reduce(type, is_float ? add_f32 : add_f64, -0.0, result, x, y, count);
     else
@@ -91,7 +92,7 @@ TEMPLATE void reduce_by_op(enum elem_type type, enum reduce_op op, void *result,
 void PER_ISA(array_fast)(enum elem_type type, enum reduce_op op, void *result, const void *x,
                          const void *y, size_t count)
 {
-    if (type == TYPE_FLOAT)
+    if (float_else_double(type))
         reduce_by_op(TYPE_FLOAT, op, result, x, y, count);
     else
         reduce_by_op(TYPE_DOUBLE, op, result, x, y, count);

@@ -25,7 +25,7 @@ enum { MAX_LEVEL = 14, MIN_FAN = 8, MAX_FAN = 16 };
 
 TEMPLATE vec add_neighbours(enum elem_type type, int step, vec a, vec b)
 {
-    if (type == TYPE_FLOAT) {
+    if (float_else_double(type)) {
         vec_f32 x = (vec_f32)a, y = (vec_f32)b;
         if (step % __builtin_ctz(F32_LANES) < 2)
             return (vec)(SHUFFLE_F32(x, y, WITHIN_F32, 0) + SHUFFLE_F32(x, y, WITHIN_F32, 1));
@@ -40,14 +40,14 @@ TEMPLATE vec add_neighbours(enum elem_type type, int step, vec a, vec b)
 /* How many values one pass turns into one: a power of the number of lanes. */
 TEMPLATE size_t fan_of(enum elem_type type)
 {
-    return VECTOR_BYTES / real_size(type) == MIN_FAN ? MIN_FAN : MAX_FAN;
+    return VECTOR_BYTES / elem_size(type) == MIN_FAN ? MIN_FAN : MAX_FAN;
 }
 
 TEMPLATE vec load_terms(enum elem_type type, const void *x, const void *y, size_t offset)
 {
     if (!y)
         return vec_load_in_order(x, offset);
-    step_fn *multiply = type == TYPE_FLOAT ? multiply_f32 : multiply_f64;
+    step_fn *multiply = float_else_double(type) ? multiply_f32 : multiply_f64;
     vec left = vec_load_in_order(x, offset);
     return multiply(left, vec_load_in_order(y, offset));
 }
@@ -80,7 +80,7 @@ TEMPLATE vec fans_at(enum elem_type type, const char *x, const char *y)
 /* Element i of sums becomes the tree over terms [i * fan, (i + 1) * fan). sums may be x. */
 TEMPLATE void shrink(enum elem_type type, void *sums, const char *x, const char *y, size_t count)
 {
-    size_t stride = fan_of(type) * VECTOR_BYTES, groups = count * real_size(type) / stride;
+    size_t stride = fan_of(type) * VECTOR_BYTES, groups = count * elem_size(type) / stride;
     /* Two streams keep memory busy through the pauses between passes, where software prefetch does
      * not. A dot product has two already. */
     bool halves = !y && x != sums;
@@ -122,7 +122,7 @@ TEMPLATE double subtree(enum elem_type type, const void *x, const void *y, int l
     } storage;
     void *sums = &storage;
     size_t count = (size_t)1 << level;
-    size_t one_pass = fan_of(type) * VECTOR_BYTES / real_size(type);
+    size_t one_pass = fan_of(type) * VECTOR_BYTES / elem_size(type);
 
     if (y && count >= one_pass) {
         shrink(type, sums, x, y, count);
@@ -134,15 +134,15 @@ TEMPLATE double subtree(enum elem_type type, const void *x, const void *y, int l
         shrink(type, sums, x, NULL, count);
         x = sums;
     }
-    return type == TYPE_FLOAT ? small_subtree_float(x, y, count)
-                              : small_subtree_double(x, y, count);
+    return float_else_double(type) ? small_subtree_float(x, y, count)
+                                   : small_subtree_double(x, y, count);
 }
 
 TEMPLATE void cover(enum elem_type type, struct tree_part *part, const char *x, const char *y,
                     size_t count)
 {
     while (part->count < count) {
-        size_t offset = part->count * real_size(type);
+        size_t offset = part->count * elem_size(type);
         int level = tree_level_at(part->start + part->count, count - part->count);
         level = level < MAX_LEVEL ? level : MAX_LEVEL;
         tree_part_push(type, part, level, subtree(type, x + offset, y ? y + offset : NULL, level));
@@ -153,7 +153,7 @@ void PER_ISA(array_ordered)(enum elem_type type, struct tree_part *part, uint64_
                             const void *x, const void *y, size_t count)
 {
     tree_part_init(part, start);
-    if (type == TYPE_FLOAT)
+    if (float_else_double(type))
         cover(TYPE_FLOAT, part, x, y, count);
     else
         cover(TYPE_DOUBLE, part, x, y, count);

@@ -35,7 +35,7 @@ void shmemi_bins_add(enum elem_type type, struct bins *bins, const void *x, size
 {
     if (!bins->in_use)
         *bins = (struct bins){.in_use = true};
-    if (type == TYPE_FLOAT)
+    if (float_else_double(type))
         add_values(format_of(TYPE_FLOAT), bins->sums, x, count);
     else
         add_values(format_of(TYPE_DOUBLE), bins->sums, x, count);

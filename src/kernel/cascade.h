@@ -41,7 +41,7 @@ TEMPLATE vec cascade_round(enum elem_type type, struct cascade cascade, vec_f64 
 
     /* Rounding is monotonic, so if both ends of an interval round alike, so does all of it. The
      * margins also cover their own rounding errors, and those of lost. */
-    if (type == TYPE_DOUBLE) {
+    if (!float_else_double(type)) {
         vec_f64 margin = 2 * cascade.lost + 0x1p-50 * abs_f64(tail);
         vec sure =
             (vec)(cascade.lost == 0) | (vec)(head + (tail - margin) == head + (tail + margin));

@@ -31,7 +31,7 @@ TEMPLATE struct extent extent_union(struct extent a, struct extent b)
  * power of two seem one exponent smaller, which errs on the safe side. */
 TEMPLATE struct extent extent_of(enum elem_type type, vec x)
 {
-    if (type == TYPE_FLOAT) {
+    if (float_else_double(type)) {
         vec_u32 magnitude = (vec_u32)x & ~FLOAT_SIGN;
         return (struct extent){(vec)magnitude, (vec)(magnitude + (FLOAT_SIGN - 1))};
     }
@@ -41,7 +41,7 @@ TEMPLATE struct extent extent_of(enum elem_type type, vec x)
 
 TEMPLATE struct fields extent_fields(enum elem_type type, struct extent extent)
 {
-    int stride = (int)real_size(type) / 2;
+    int stride = (int)elem_size(type) / 2;
     int fraction_bits = 15 - format_of(type).exponent_bits;
     int most = 0, least = INT16_MAX;
     UNROLL
@@ -61,7 +61,7 @@ TEMPLATE bool extent_within(enum elem_type type, struct extent extent, int limit
     vec_i16 gap = (vec_i16)((vec_u16)extent.most - (vec_u16)extent.least); /* plus INT16_MIN */
     vec beyond = (vec)(((vec_i16)extent.most > (int16_t)(limit * unit)) |
                        (gap > (int16_t)(INT16_MIN + spread * unit)));
-    return (type == TYPE_FLOAT ? NATIVE_SIGNS_32(beyond) : NATIVE_SIGNS_64(beyond)) == 0;
+    return (float_else_double(type) ? NATIVE_SIGNS_32(beyond) : NATIVE_SIGNS_64(beyond)) == 0;
 }
 
 #endif

@@ -162,22 +162,19 @@ DEFINE_REAL_FOLDS(64)
      [OP_PROD] = KERNEL(multiply_complex_f##bits)}
 /* clang-format on */
 
-static const struct {
-    size_t size;
-    struct kernel by_op[OP_COUNT];
-} folds[TYPE_COUNT] = {
-    [TYPE_INT8] = {1, INTEGER_ROW(i, 8)},
-    [TYPE_UINT8] = {1, INTEGER_ROW(u, 8)},
-    [TYPE_INT16] = {2, INTEGER_ROW(i, 16)},
-    [TYPE_UINT16] = {2, INTEGER_ROW(u, 16)},
-    [TYPE_INT32] = {4, INTEGER_ROW(i, 32)},
-    [TYPE_UINT32] = {4, INTEGER_ROW(u, 32)},
-    [TYPE_INT64] = {8, INTEGER_ROW(i, 64)},
-    [TYPE_UINT64] = {8, INTEGER_ROW(u, 64)},
-    [TYPE_FLOAT] = {4, REAL_ROW(32)},
-    [TYPE_DOUBLE] = {8, REAL_ROW(64)},
-    [TYPE_COMPLEX_FLOAT] = {8, COMPLEX_ROW(32)},
-    [TYPE_COMPLEX_DOUBLE] = {16, COMPLEX_ROW(64)},
+static const struct kernel kernels[TYPE_COUNT][OP_COUNT] = {
+    [TYPE_INT8] = INTEGER_ROW(i, 8),
+    [TYPE_UINT8] = INTEGER_ROW(u, 8),
+    [TYPE_INT16] = INTEGER_ROW(i, 16),
+    [TYPE_UINT16] = INTEGER_ROW(u, 16),
+    [TYPE_INT32] = INTEGER_ROW(i, 32),
+    [TYPE_UINT32] = INTEGER_ROW(u, 32),
+    [TYPE_INT64] = INTEGER_ROW(i, 64),
+    [TYPE_UINT64] = INTEGER_ROW(u, 64),
+    [TYPE_FLOAT] = REAL_ROW(32),
+    [TYPE_DOUBLE] = REAL_ROW(64),
+    [TYPE_COMPLEX_FLOAT] = COMPLEX_ROW(32),
+    [TYPE_COMPLEX_DOUBLE] = COMPLEX_ROW(64),
 };
 
 /* The extra line spreads rows over the cache's sets. */
@@ -210,9 +207,10 @@ TEMPLATE void add_group_to(step_fn *add, finish_fn *finish, char *dest, strip_ro
 
 /* The sum of up to GROUP whole groups. Each pass also takes in the waiting subtrees that it
  * completes, which saves a last pass over them all. */
-static void add_groups(bool floats, char *dest, strip_row *waiting, const void *const *sources,
-                       size_t ngroups, size_t offset, size_t bytes)
+static void add_groups(enum elem_type real, char *dest, strip_row *waiting,
+                       const void *const *sources, size_t ngroups, size_t offset, size_t bytes)
 {
+    bool floats = float_else_double(real);
     for (size_t g = 0, nwaiting = 0; g < ngroups; g++, nwaiting++, sources += GROUP) {
         bool last = g + 1 == ngroups;
         size_t nlefts = last ? nwaiting : (size_t)__builtin_ctzl(g + 1);
@@ -227,13 +225,13 @@ static void add_groups(bool floats, char *dest, strip_row *waiting, const void *
 }
 
 /* Folds one strip of any number of sources, as a group of subtrees. */
-static void fold_strip(group_fn *fold, void *dest, const void *const *sources, size_t n,
-                       size_t offset, size_t bytes)
+static void fold_strip(enum elem_type type, enum reduce_op op, void *dest,
+                       const void *const *sources, size_t n, size_t offset, size_t bytes)
 {
     _Alignas(LINE_BYTES) strip_row partial[GROUP];
-    if ((fold == group_add_f32 || fold == group_add_f64) && n % GROUP == 0 && n <= GROUP * GROUP &&
+    if (op == OP_SUM && is_floating(type) && n % GROUP == 0 && n <= GROUP * GROUP &&
         bytes % LINE_BYTES == 0) {
-        add_groups(fold == group_add_f32, dest, partial, sources, n / GROUP, offset, bytes);
+        add_groups(elem_real_type(type), dest, partial, sources, n / GROUP, offset, bytes);
         return;
     }
 
@@ -247,11 +245,11 @@ static void fold_strip(group_fn *fold, void *dest, const void *const *sources, s
         if (members == 1) {
             subtrees[nsubtrees] = (const char *)sources[first] + offset;
         } else {
-            fold_strip(fold, partial[nsubtrees], sources + first, members, offset, bytes);
+            fold_strip(type, op, partial[nsubtrees], sources + first, members, offset, bytes);
             subtrees[nsubtrees] = partial[nsubtrees];
         }
     }
-    fold(dest, subtrees, nsubtrees, bytes);
+    kernels[type][op].group(dest, subtrees, nsubtrees, bytes);
 }
 
 /* Kept out of line so that the common case needs no stack frame. */
@@ -259,17 +257,16 @@ __attribute__((noinline)) static void fold_general(enum elem_type type, enum red
                                                    void *dest, const void *const *sources,
                                                    size_t nsources, size_t count)
 {
-    group_fn *fold = folds[type].by_op[op].group;
-    size_t bytes = count * folds[type].size;
+    size_t bytes = count * elem_size(type);
 
-    if (!fold) {
+    if (!kernels[type][op].group) {
         shmemi_fold_plain(type, op, dest, sources, nsources, count);
     } else if (op == OP_EXACT_SUM) {
-        enum elem_type real = fold == group_add_f32 ? TYPE_FLOAT : TYPE_DOUBLE;
+        enum elem_type real = elem_real_type(type);
         PER_ISA(fold_exact)(real, dest, sources, nsources, real == type ? count : 2 * count);
     } else {
         for (size_t at = 0; at < bytes; at += STRIP_BYTES)
-            fold_strip(fold, (char *)dest + at, sources, nsources, at,
+            fold_strip(type, op, (char *)dest + at, sources, nsources, at,
                        bytes - at < STRIP_BYTES ? bytes - at : STRIP_BYTES);
     }
 }
@@ -277,8 +274,8 @@ __attribute__((noinline)) static void fold_general(enum elem_type type, enum red
 void PER_ISA(fold)(enum elem_type type, enum reduce_op op, void *dest, const void *const *sources,
                    size_t nsources, size_t count)
 {
-    const struct kernel *kernel = &folds[type].by_op[op];
-    size_t bytes = count * folds[type].size;
+    const struct kernel *kernel = &kernels[type][op];
+    size_t bytes = count * elem_size(type);
     if (__builtin_expect(!kernel->rest || nsources > (op == OP_EXACT_SUM ? 2 : GROUP), 0))
         fold_general(type, op, dest, sources, nsources, count);
     else if (bytes < LINE_BYTES)

@@ -51,7 +51,7 @@ TEMPLATE bool split_sum(const vec_f64 *x, size_t n, vec_f64 *high, vec_f64 *low)
 TEMPLATE bool sum_unrounded(enum elem_type type, const void *const *sources, size_t n, size_t index,
                             vec_f64 parts[2])
 {
-    if (type == TYPE_DOUBLE) {
+    if (!float_else_double(type)) {
         vec_f64 x[GROUP];
         UNROLL
         for (size_t s = 0; s < n; s++)
@@ -94,7 +94,7 @@ TEMPLATE void finish(enum elem_type type, void *dest, const void *const *sources
 TEMPLATE void add_group(enum elem_type type, struct cascade *sums, const void *const *sources,
                         size_t n, size_t first, size_t count, bool try_unrounded)
 {
-    size_t halves = type == TYPE_FLOAT ? 2 : 1;
+    size_t halves = float_else_double(type) ? 2 : 1;
     for (size_t index = first; index < first + count; index += halves * F64_LANES, sums += halves) {
         vec_f64 parts[2];
         if (try_unrounded && sum_unrounded(type, sources, GROUP, index, parts)) {
@@ -134,7 +134,7 @@ __attribute__((noinline)) static void fold_carefully(enum elem_type type, void *
                                                      const void *const *sources, size_t nsources,
                                                      size_t first, size_t end)
 {
-    if (type == TYPE_FLOAT)
+    if (float_else_double(type))
         fold_strips(TYPE_FLOAT, dest, sources, nsources, first, end);
     else
         fold_strips(TYPE_DOUBLE, dest, sources, nsources, first, end);
@@ -151,8 +151,8 @@ TEMPLATE size_t try_vectors(enum elem_type type, void *dest, const void *const *
 
     vec_f64 parts[2];
     for (; index < end && sum_unrounded(type, from, n, index, parts);
-         index += VECTOR_BYTES / real_size(type)) {
-        if (type == TYPE_DOUBLE) {
+         index += VECTOR_BYTES / elem_size(type)) {
+        if (!float_else_double(type)) {
             store_from_f64(type, dest, index, F64_LANES, parts[0] + parts[1]);
         } else {
             store_from_f64(type, dest, index, F64_LANES, parts[0]);
@@ -190,7 +190,7 @@ __attribute__((noinline)) static void fold_vectors(enum elem_type type, void *de
     /* While method 1 keeps failing at once, it is tried less and less often. */
     size_t detour = nsources > GROUP ? end : F32_LANES;
     for (size_t index = 0; index < end;) {
-        size_t stop = type == TYPE_FLOAT
+        size_t stop = float_else_double(type)
                           ? try_group(TYPE_FLOAT, dest, sources, nsources, index, end)
                           : try_group(TYPE_DOUBLE, dest, sources, nsources, index, end);
         if (stop == end)
@@ -215,11 +215,11 @@ TEMPLATE void fold_element(enum elem_type type, void *dest, const void *const *s
 void PER_ISA(fold_exact)(enum elem_type type, void *dest, const void *const *sources,
                          size_t nsources, size_t count)
 {
-    size_t index = count - (type == TYPE_FLOAT ? count % F32_LANES : count % F64_LANES);
+    size_t index = count - (float_else_double(type) ? count % F32_LANES : count % F64_LANES);
     if (index > 0)
         fold_vectors(type, dest, sources, nsources, index);
     for (; index < count; index++) {
-        if (type == TYPE_FLOAT)
+        if (float_else_double(type))
             fold_element(TYPE_FLOAT, dest, sources, nsources, index);
         else
             fold_element(TYPE_DOUBLE, dest, sources, nsources, index);

@@ -5,7 +5,12 @@
 
 #include <stdint.h>
 
-#include "arith/types.h"
+#include "arith/elements.h"
+
+static inline bool needs_fp_controls(enum elem_type type)
+{
+    return is_floating(type) || elem_class_of(type) == CLASS_PARTIAL;
+}
 
 #ifdef __x86_64__
 
@@ -33,7 +38,7 @@ static inline struct fp_state fp_enter(enum elem_type type)
         caller.x87 = x87;
         if (x87 != X87_DEFAULT)
             __asm__ volatile("fldcw %0" : : "m"(default_x87) : "memory");
-    } else if (type >= TYPE_FLOAT) {
+    } else if (needs_fp_controls(type)) {
         uint32_t mxcsr;
         __asm__ volatile("stmxcsr %0" : "=m"(mxcsr));
         caller.mxcsr = mxcsr;
@@ -84,7 +89,7 @@ struct fp_state {
 static inline struct fp_state fp_enter(enum elem_type type)
 {
     struct fp_state caller = {0};
-    if (type >= TYPE_FLOAT)
+    if (needs_fp_controls(type))
         __asm__ volatile("mrs %0, fpcr" : "=r"(caller.fpcr));
     if (__builtin_expect(caller.fpcr != 0, 0))
         __asm__ volatile("msr fpcr, xzr" : : : "memory");

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "arith/sizes.h"
+#include "arith/elements.h"
 #include "kernel/kernel.h"
 
 void shmemi_key_sums_fast(enum elem_type type, void *sums, size_t nkeys, const int32_t *keys,
@@ -12,7 +12,7 @@ void shmemi_key_sums_fast(enum elem_type type, void *sums, size_t nkeys, const i
     if (nkeys == 0)
         return;
     memset(sums, 0, nkeys * elem_size(type));
-    if (type == TYPE_FLOAT) {
+    if (float_else_double(type)) {
         for (size_t i = 0; i < count; i++)
             ((float *)sums)[keys[i]] += ((const float *)values)[i];
     } else {
@@ -44,7 +44,7 @@ void shmemi_key_sort(const struct key_groups *groups)
         starts[(size_t)keys[i] + 2]++;
     for (size_t k = 2; k <= groups->nkeys; k++)
         starts[k] += starts[k - 1];
-    if (groups->type == TYPE_FLOAT)
+    if (float_else_double(groups->type))
         distribute(scratch->memory, starts + 1, keys, groups->values, count, sizeof(float));
     else
         distribute(scratch->memory, starts + 1, keys, groups->values, count, sizeof(double));
@@ -105,10 +105,11 @@ void shmemi_key_release(struct key_groups *groups)
 
 void shmemi_key_clear_absent(enum elem_type type, void *sums, const uint8_t *present, size_t nkeys)
 {
+    bool floats = float_else_double(type);
     for (size_t k = 0; k < nkeys; k++) {
         if (present[k])
             continue;
-        if (type == TYPE_FLOAT)
+        if (floats)
             ((float *)sums)[k] = 0;
         else
             ((double *)sums)[k] = 0;

@@ -1,5 +1,5 @@
 /* The exact sum of each key's values, in travelling form. */
-#include "arith/sizes.h"
+#include "arith/wide.h"
 #include "kernel/kernel.h"
 #include "kernel/keys.h"
 
@@ -68,7 +68,7 @@ __attribute__((always_inline)) static inline void widen_unsorted(struct format f
 
 static void widen_all(const struct key_groups *groups, struct window window, int64_t *wide)
 {
-    if (groups->type == TYPE_FLOAT)
+    if (float_else_double(groups->type))
         widen_unsorted(format_of(TYPE_FLOAT), groups, window, wide);
     else
         widen_unsorted(format_of(TYPE_DOUBLE), groups, window, wide);
@@ -78,12 +78,13 @@ static void widen_runs(const struct key_groups *groups, struct window window, in
                        size_t first, size_t count)
 {
     const char *runs = groups->scratch->runs;
+    bool floats = float_else_double(groups->type);
     for (size_t k = first; k < first + count; k++, wide += wide_words(window)) {
         size_t start = groups->scratch->starts[k], end = groups->scratch->starts[k + 1];
         if (end - start >= LONG_RUN)
             widen_long(groups->type, window, wide, runs + start * elem_size(groups->type),
                        end - start);
-        else if (groups->type == TYPE_FLOAT)
+        else if (floats)
             widen_short(format_of(TYPE_FLOAT), window, wide, runs, start, end);
         else
             widen_short(format_of(TYPE_DOUBLE), window, wide, runs, start, end);

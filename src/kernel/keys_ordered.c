@@ -1,5 +1,5 @@
 /* The tree over each key's values. */
-#include "arith/sizes.h"
+#include "arith/elements.h"
 #include "kernel/kernel.h"
 #include "kernel/keys.h"
 
@@ -79,7 +79,7 @@ static void sum_by_rows(const struct key_groups *groups, void *sums, uint8_t *pr
     size_t *counts = groups->scratch->starts;
     groups->scratch->holds = HOLDS_NOTHING;
     memset(counts, 0, groups->nkeys * sizeof *counts);
-    if (groups->type == TYPE_FLOAT)
+    if (float_else_double(groups->type))
         sum_by_rows_float(groups, sums, counts);
     else
         sum_by_rows_double(groups, sums, counts);
@@ -97,6 +97,7 @@ void shmemi_key_sums_ordered(const struct key_groups *groups, void *sums, uint8_
 
     shmemi_key_sort(groups);
     size_t size = elem_size(groups->type);
+    bool floats = float_else_double(groups->type);
     for (size_t k = 0; k < groups->nkeys; k++) {
         size_t start = scratch->starts[k], count = scratch->starts[k + 1] - start;
         present[k] = count > 0;
@@ -105,7 +106,7 @@ void shmemi_key_sums_ordered(const struct key_groups *groups, void *sums, uint8_
             shmemi_host_engine.array_ordered(groups->type, &part, 0, scratch->runs + start * size,
                                              NULL, count);
             tree_part_value(groups->type, (char *)sums + k * size, &part);
-        } else if (groups->type == TYPE_FLOAT) {
+        } else if (floats) {
             const float *runs = (const void *)scratch->runs;
             ((float *)sums)[k] = count > 0 ? short_tree_float(runs + start, count) : -0.0F;
         } else {

@@ -1,12 +1,12 @@
 /* Exact sums a value at a time: what the vector code falls back on. */
-#include "arith/sizes.h"
+#include "arith/wide.h"
 #include "kernel/plain.h"
 
 /* Calls an inline function with a constant format, which makes it several times as fast. */
-#define WITH_FORMAT(type, function, ...)                                    \
-    ((type) == TYPE_DOUBLE  ? function(format_of(TYPE_DOUBLE), __VA_ARGS__) \
-     : (type) == TYPE_FLOAT ? function(format_of(TYPE_FLOAT), __VA_ARGS__)  \
-                            : function(format_of(TYPE_LONG_DOUBLE), __VA_ARGS__))
+#define WITH_FORMAT(type, function, ...)                                             \
+    ((type) == TYPE_LONG_DOUBLE ? function(format_of(TYPE_LONG_DOUBLE), __VA_ARGS__) \
+     : float_else_double(type)  ? function(format_of(TYPE_FLOAT), __VA_ARGS__)       \
+                                : function(format_of(TYPE_DOUBLE), __VA_ARGS__))
 #define SPECIALIZED __attribute__((flatten))
 
 /* Enough for the full window of binary128. */
@@ -62,7 +62,7 @@ static inline void add_terms(struct format format, struct accum *accum, const ch
 SPECIALIZED void shmemi_accum_add_plain(enum elem_type type, struct accum *accum, const void *x,
                                         const void *y, size_t count)
 {
-    if (type == TYPE_FLOAT)
+    if (float_else_double(type))
         add_terms(format_of(TYPE_FLOAT), accum, x, y, count);
     else if (y)
         add_terms(format_of(TYPE_DOUBLE), accum, x, y, count);

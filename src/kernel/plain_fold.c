@@ -1,7 +1,7 @@
 /* Folds of the types that have no vector instructions. */
 #include <float.h>
 
-#include "arith/sizes.h"
+#include "arith/elements.h"
 #include "kernel/plain.h"
 
 static_assert(sizeof(long double) == 16 && (LDBL_MANT_DIG == 64 || LDBL_MANT_DIG == 113),
@@ -83,6 +83,7 @@ static void fold_accum(struct accum *dest, const void *const *sources, size_t ns
 static void fold_tree(enum elem_type type, struct tree_part *dest, const void *const *sources,
                       size_t nsources, size_t index)
 {
+    trap_unless(type == TYPE_TREE_FLOAT || type == TYPE_TREE_DOUBLE);
     struct tree_part joined;
     tree_part_init(&joined, 0);
     for (size_t s = 0; s < nsources; s++)

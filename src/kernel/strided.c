@@ -1,5 +1,5 @@
 /* Strided arrays into an accumulator. */
-#include "arith/sizes.h"
+#include "arith/elements.h"
 #include "kernel/fpenv.h"
 #include "kernel/kernel.h"
 
@@ -22,7 +22,7 @@ void shmemi_accum_add_strided(enum elem_type type, struct accum *accum, const vo
         _Alignas(64) char batch[BATCH * sizeof(double)];
         for (size_t first = 0; first < n; first += BATCH) {
             size_t count = n - first < BATCH ? n - first : BATCH;
-            if (type == TYPE_FLOAT)
+            if (float_else_double(type))
                 gather(batch, x, first, count, stride, sizeof(float));
             else
                 gather(batch, x, first, count, stride, sizeof(double));

@@ -203,15 +203,10 @@ TEMPLATE void prefetch(const void *array, size_t offset)
 
 /* In what follows, type is TYPE_FLOAT or TYPE_DOUBLE. */
 
-TEMPLATE size_t real_size(enum elem_type type)
-{
-    return type == TYPE_FLOAT ? sizeof(float) : sizeof(double);
-}
-
 /* Elements [index, index + lanes) as doubles. lanes is F64_LANES, or 1 for the rest to be 0. */
 TEMPLATE vec_f64 load_as_f64(enum elem_type type, const void *array, size_t index, size_t lanes)
 {
-    if (type == TYPE_DOUBLE)
+    if (!float_else_double(type))
         return (vec_f64)vec_load_bytes(array, index * sizeof(double), lanes * sizeof(double));
     if (lanes == 1)
         return (vec_f64){((const float *)array)[index]};
@@ -223,7 +218,7 @@ TEMPLATE vec_f64 load_as_f64(enum elem_type type, const void *array, size_t inde
 TEMPLATE void store_from_f64(enum elem_type type, void *array, size_t index, size_t lanes,
                              vec_f64 value)
 {
-    if (type == TYPE_DOUBLE) {
+    if (!float_else_double(type)) {
         vec_store_bytes(array, index * sizeof(double), lanes * sizeof(double), (vec)value);
     } else {
         half_f32 half = __builtin_convertvector(value, half_f32);

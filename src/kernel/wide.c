@@ -16,14 +16,14 @@ static inline vec pivot_for(int exponent)
 
 static inline bool suits_vectors(enum elem_type type, struct window window)
 {
-    return type != TYPE_LONG_DOUBLE && window_limbs(window) > 0 && window.low >= LOWEST_LIMB &&
-           window.high <= HIGHEST_LIMB;
+    return (type == TYPE_FLOAT || type == TYPE_DOUBLE) && window_limbs(window) > 0 &&
+           window.low >= LOWEST_LIMB && window.high <= HIGHEST_LIMB;
 }
 
 /* Unlike extent_of, this is tight, and leaves out infinities and NaNs. */
 TEMPLATE struct extent finite_extent(enum elem_type type, vec x)
 {
-    if (type == TYPE_FLOAT) {
+    if (float_else_double(type)) {
         vec_i32 magnitude = (vec_i32)x & INT32_MAX;
         vec_i32 counts = (magnitude > 0) & (magnitude < (int32_t)FLOAT_INFINITY);
         return (struct extent){(vec)(magnitude & counts), (vec)((magnitude | INT32_MIN) & counts)};
@@ -35,12 +35,12 @@ TEMPLATE struct extent finite_extent(enum elem_type type, vec x)
 
 TEMPLATE struct window window_of(enum elem_type type, const char *x, size_t count)
 {
-    size_t bytes = count * real_size(type), at = 0;
+    size_t bytes = count * elem_size(type), at = 0;
     struct extent extent = extent_empty();
     for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES)
         extent = extent_union(extent, finite_extent(type, vec_load(x, at)));
-    for (; at < bytes; at += real_size(type))
-        extent = extent_union(extent, finite_extent(type, vec_load_bytes(x, at, real_size(type))));
+    for (; at < bytes; at += elem_size(type))
+        extent = extent_union(extent, finite_extent(type, vec_load_bytes(x, at, elem_size(type))));
 
     struct format format = format_of(type);
     struct fields fields = extent_fields(type, extent);
@@ -97,7 +97,7 @@ TEMPLATE bool widen_vector(struct window window, int64_t *wide, vec_f64 x)
 void PER_ISA(widen)(enum elem_type type, struct window window, int64_t *wide, const void *x,
                     size_t count)
 {
-    size_t words = wide_words(window), size = (size_t)format_of(type).bytes, i = 0;
+    size_t words = wide_words(window), size = elem_size(type), i = 0;
     if (suits_vectors(type, window)) {
         for (; i + F64_LANES <= count; i += F64_LANES) {
             if (!widen_vector(window, wide + i * words, load_as_f64(type, x, i, F64_LANES)))
@@ -138,7 +138,7 @@ TEMPLATE bool narrow_vector(enum elem_type type, struct window window, void *des
 void PER_ISA(narrow)(enum elem_type type, struct window window, void *dest, const int64_t *wide,
                      size_t count)
 {
-    size_t words = wide_words(window), size = (size_t)format_of(type).bytes, i = 0;
+    size_t words = wide_words(window), size = elem_size(type), i = 0;
     if (suits_vectors(type, window)) {
         for (; i + F64_LANES <= count; i += F64_LANES) {
             char *to = (char *)dest + i * size;

@@ -3,26 +3,11 @@
 
 #include <float.h>
 
+#include "arith/elements.h"
 #include "trace/format.h"
 
 /* The x87 format fills 10 of a long double's 16 bytes. */
 enum { LONG_DOUBLE_BYTES = LDBL_MANT_DIG == 64 ? 10 : sizeof(long double) };
-
-static const size_t element_size[TYPE_COUNT] = {
-    [TYPE_INT8] = 1,
-    [TYPE_UINT8] = 1,
-    [TYPE_INT16] = 2,
-    [TYPE_UINT16] = 2,
-    [TYPE_INT32] = 4,
-    [TYPE_UINT32] = 4,
-    [TYPE_INT64] = 8,
-    [TYPE_UINT64] = 8,
-    [TYPE_FLOAT] = sizeof(float),
-    [TYPE_DOUBLE] = sizeof(double),
-    [TYPE_LONG_DOUBLE] = sizeof(long double),
-    [TYPE_COMPLEX_FLOAT] = 2 * sizeof(float),
-    [TYPE_COMPLEX_DOUBLE] = 2 * sizeof(double),
-};
 
 static uint64_t digest_long_doubles(uint64_t digest, const unsigned char *data, size_t count)
 {
@@ -34,7 +19,7 @@ static uint64_t digest_long_doubles(uint64_t digest, const unsigned char *data, 
 
 uint64_t shmemi_trace_digest(uint64_t digest, enum elem_type type, const void *data, size_t count)
 {
-    size_t size = element_size[type];
+    size_t size = elem_size(type);
     for (size_t done = 0; done < count; done += TRACE_DIGEST_BLOCK) {
         const unsigned char *block = (const unsigned char *)data + done * size;
         size_t n = count - done < TRACE_DIGEST_BLOCK ? count - done : TRACE_DIGEST_BLOCK;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "arith/sizes.h"
+#include "arith/wide.h"
 #include "controls.h"
 #include "kernel/fpenv.h"
 #include "kernel/kernel.h"

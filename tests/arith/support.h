@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "arith/sizes.h"
+#include "arith/wide.h"
 #include "controls.h"
 #include "cunit_tap.h"
 #include "kernel/fpenv.h"

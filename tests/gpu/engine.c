@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "arith/sizes.h"
+#include "arith/wide.h"
 #include "cunit_tap.h"
 #include "kernel/kernel.h"
 

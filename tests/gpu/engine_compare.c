@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "arith/sizes.h"
+#include "arith/wide.h"
 #include "engine.h"
 
 static struct array place(enum kind kind, const void *contents, size_t count, size_t element_bytes)

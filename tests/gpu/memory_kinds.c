@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "arith/sizes.h"
+#include "arith/elements.h"
 
 enum { FENCE_BYTES = 64, FENCE = 0xfe };
 
