@@ -84,10 +84,10 @@ void array_exact(elem_type type, accum *sum, const void *x, const void *y, size_
             [&](const Chunk &chunk, accum *total) {
                 size_t threads = tiles_in(chunk.count) * WARP;
                 if (y)
-                    launch(exact_dot<T>, chunk.lane, threads, chunk.at<T>(0), chunk.at<T>(1),
+                    launch(exact_dot<T>, chunk.stream, threads, chunk.at<T>(0), chunk.at<T>(1),
                            chunk.count, total);
                 else
-                    launch(exact_sum<T>, chunk.lane, threads, chunk.at<T>(0), chunk.count, total);
+                    launch(exact_sum<T>, chunk.stream, threads, chunk.at<T>(0), chunk.count, total);
             },
             [&](const Chunk &, const accum &total) { accum_merge(sum, &total); });
     });
@@ -102,7 +102,7 @@ window window_of(elem_type type, const void *x, size_t count)
         gather(
             Pipeline(operands, count), empty_window(),
             [&](const Chunk &chunk, window *total) {
-                launch(find_window<T>, chunk.lane, tiles_in(chunk.count) * WARP, chunk.at<T>(0),
+                launch(find_window<T>, chunk.stream, tiles_in(chunk.count) * WARP, chunk.at<T>(0),
                        chunk.count, total);
             },
             [&](const Chunk &, window total) { range = window_union(range, total); });
@@ -116,7 +116,7 @@ void widen(elem_type type, window range, int64_t *wide, const void *x, size_t co
         using T = decltype(zero);
         Operand operands[] = {output(wide, wide_words(range) * sizeof *wide), input(x, sizeof(T))};
         Pipeline(operands, count).run([&](const Chunk &chunk) {
-            launch(widen_each<T>, chunk.lane, chunk.count, range, chunk.at<int64_t>(0),
+            launch(widen_each<T>, chunk.stream, chunk.count, range, chunk.at<int64_t>(0),
                    chunk.at<T>(1), chunk.count);
         });
     });
@@ -129,7 +129,7 @@ void narrow(elem_type type, window range, void *dest, const int64_t *wide, size_
         Operand operands[] = {output(dest, sizeof(T)),
                               input(wide, wide_words(range) * sizeof *wide)};
         Pipeline(operands, count).run([&](const Chunk &chunk) {
-            launch(narrow_each<T>, chunk.lane, chunk.count, range, chunk.at<T>(0),
+            launch(narrow_each<T>, chunk.stream, chunk.count, range, chunk.at<T>(0),
                    chunk.at<int64_t>(1), chunk.count);
         });
     });

@@ -73,11 +73,11 @@ template <class Visit> unsigned each_subtree(uint64_t start, uint64_t end, Visit
     return index;
 }
 
-/* Leaves the subtrees of positions [start, start + chunk.count) in the lane's pinned scratch. */
+/* Leaves the subtrees of positions [start, start + chunk.count) in the stream's pinned scratch. */
 template <class Op, class T> void queue_passes(const Chunk &chunk, uint64_t start)
 {
     const uint64_t end = start + chunk.count;
-    T *results = chunk.lane.scratch.reserve<T>(TREE_MAX_SUBTREES + chunk.count / (TILE - 1));
+    T *results = chunk.stream.scratch.reserve<T>(TREE_MAX_SUBTREES + chunk.count / (TILE - 1));
     T *tile_results = results + TREE_MAX_SUBTREES;
     const T *x = chunk.at<T>(0), *y = chunk.at<T>(1);
     unsigned nresults = 0;
@@ -99,7 +99,7 @@ template <class Op, class T> void queue_passes(const Chunk &chunk, uint64_t star
             pass.first_tile_offset = static_cast<unsigned>(tiles_in(first) * TILE - first);
             pass.ntiles = static_cast<unsigned>(last / TILE - tiles_in(first));
         }
-        launch(tree_pass<Op, T>, chunk.lane, size_t{WARP} * (pass.ntiles + pass.nsubtrees), x, y,
+        launch(tree_pass<Op, T>, chunk.stream, size_t{WARP} * (pass.ntiles + pass.nsubtrees), x, y,
                pass, tile_results, results);
         if (!more)
             break;
@@ -109,8 +109,8 @@ template <class Op, class T> void queue_passes(const Chunk &chunk, uint64_t star
         first = tiles_in(first);
         last /= TILE;
     }
-    chunk.lane.copy(chunk.lane.scratch_pinned.reserve<T>(TREE_MAX_SUBTREES), results,
-                    nresults * sizeof(T));
+    chunk.stream.copy(chunk.stream.scratch_pinned.reserve<T>(TREE_MAX_SUBTREES), results,
+                      nresults * sizeof(T));
 }
 
 /* Calls take(level, value) on subtrees that cover the array, from left to right. */
@@ -121,7 +121,7 @@ void reduce(uint64_t start, const void *x, const void *y, size_t count, Take tak
     Pipeline(operands, count)
         .run([&](const Chunk &chunk) { queue_passes<Op, T>(chunk, start + chunk.first); },
              [&](const Chunk &chunk) {
-                 const T *results = chunk.lane.scratch_pinned.as<T>();
+                 const T *results = chunk.stream.scratch_pinned.as<T>();
                  each_subtree(
                      start + chunk.first, start + chunk.first + chunk.count,
                      [&](unsigned index, uint64_t, int level) { take(level, results[index]); });

@@ -113,12 +113,12 @@ struct Fold {
         operands.push_back(output(dest, sizeof(T)));
 
         Pipeline(operands.data(), operands.size(), count).run([&](const Chunk &chunk) {
-            auto *on_host = chunk.lane.scratch_pinned.reserve<const void *>(nsources);
-            auto *on_device = chunk.lane.scratch.reserve<const void *>(nsources);
+            auto *on_host = chunk.stream.scratch_pinned.reserve<const void *>(nsources);
+            auto *on_device = chunk.stream.scratch.reserve<const void *>(nsources);
             for (size_t s = 0; s < nsources; s++)
                 on_host[s] = chunk.at<T>(s);
-            chunk.lane.copy(on_device, on_host, nsources * sizeof *on_host);
-            launch(kernel, chunk.lane, chunk.count, chunk.at<T>(nsources), on_device,
+            chunk.stream.copy(on_device, on_host, nsources * sizeof *on_host);
+            launch(kernel, chunk.stream, chunk.count, chunk.at<T>(nsources), on_device,
                    static_cast<unsigned>(nsources), chunk.count);
         });
     }

@@ -22,18 +22,18 @@ template <class T>
 __global__ void sum_whole_tiles(const int32_t *keys, const Span *spans, unsigned level,
                                 const T *terms, T *sums, size_t nsums)
 {
-    for (size_t slot = grid_warp(); slot < nsums; slot += grid_warps()) {
-        Span span = spans[keys[slot << ((level + 1) * TILE_LEVELS)]];
+    for (size_t tile = grid_warp(); tile < nsums; tile += grid_warps()) {
+        Span span = spans[keys[tile << ((level + 1) * TILE_LEVELS)]];
         for (unsigned below = 0; below < level; below++)
             span = next_level(span);
         Span above = next_level(span);
-        if (slot >= above.end)
+        if (tile >= above.end)
             continue;
         T column[ROWS];
-        load_tile(column, terms + span.begin + (slot - above.begin) * TILE, TILE, T{0});
+        load_tile(column, terms + span.begin + (tile - above.begin) * TILE, TILE, T{0});
         T sum = tile_tree<Sum>(column);
         if (warp_lane() == 0)
-            sums[slot] = sum;
+            sums[tile] = sum;
     }
 }
 
@@ -156,15 +156,15 @@ __global__ void carry_each(window range, int64_t *wide, size_t count)
 
 template <class T> void sum_in_order(const key_groups &groups, void *sums, uint8_t *present)
 {
-    const Lane &lane = workspace().lanes[0];
+    const Stream &stream = workspace().streams[0];
     const Span *spans = groups.spans.as<Span>();
     const T *values = static_cast<const T *>(groups.values), *terms = values;
     T *partials = groups.partials.as<T>();
     size_t length = groups.count;
     for (unsigned level = 0; length >= TILE; level++) {
         length = tiles_in(length);
-        launch(sum_whole_tiles<T>, lane, length * WARP, groups.keys, spans, level, terms, partials,
-               length);
+        launch(sum_whole_tiles<T>, stream, length * WARP, groups.keys, spans, level, terms,
+               partials, length);
         terms = partials;
         partials += length;
     }
@@ -176,9 +176,9 @@ template <class T> void sum_in_order(const key_groups &groups, void *sums, uint8
     Operand operands[] = {output(sums, sizeof(T)), output(present, 1)};
     Pipeline pipeline(operands, groups.nkeys);
     if (pipeline.chunks() > 1)
-        lane.wait(); /* the other lane needs the partial sums too */
+        stream.wait(); /* the other stream needs the partial sums too */
     pipeline.run([&](const Chunk &chunk) {
-        launch(kernel, chunk.lane, chunk.count * width, spans + chunk.first, chunk.count, values,
+        launch(kernel, chunk.stream, chunk.count * width, spans + chunk.first, chunk.count, values,
                groups.partials.as<T>(), groups.count, chunk.at<T>(0), chunk.at<uint8_t>(1));
     });
 }
@@ -199,12 +199,12 @@ void key_widen(const key_groups *groups, window range, int64_t *wide, size_t fir
         Operand operands[] = {output(wide, wide_words(range) * sizeof *wide)};
         Pipeline(operands, count).run([&](const Chunk &chunk) {
             int64_t *words = chunk.at<int64_t>(0);
-            chunk.lane.fill(words, 0, chunk.count * operands[0].element_bytes);
+            chunk.stream.fill(words, 0, chunk.count * operands[0].element_bytes);
             for (size_t done = 0; done < groups->count; done += MAX_CHUNK) {
-                launch(add_to_wide<T>, chunk.lane, tiles_in(groups->count) * WARP, groups->keys,
+                launch(add_to_wide<T>, chunk.stream, tiles_in(groups->count) * WARP, groups->keys,
                        static_cast<const T *>(groups->values), groups->count, first + chunk.first,
                        chunk.count, done, range, words);
-                launch(carry_each, chunk.lane, chunk.count, range, words, chunk.count);
+                launch(carry_each, chunk.stream, chunk.count, range, words, chunk.count);
             }
         });
     });

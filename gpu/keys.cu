@@ -66,17 +66,17 @@ __global__ void clear_absent(T *dest, const T *sums, const uint8_t *present, siz
 }
 
 /* Returns whether the keys are sorted. */
-bool mark_spans(const key_groups &groups, Lane &lane)
+bool mark_spans(const key_groups &groups, Stream &stream)
 {
-    unsigned *unsorted = lane.scratch.reserve<unsigned>(1);
-    unsigned *on_host = lane.scratch_pinned.reserve<unsigned>(1);
-    lane.fill(groups.spans.as<Span>(), 0, groups.nkeys * sizeof(Span));
-    lane.fill(unsorted, 0, sizeof *unsorted);
+    unsigned *unsorted = stream.scratch.reserve<unsigned>(1);
+    unsigned *on_host = stream.scratch_pinned.reserve<unsigned>(1);
+    stream.fill(groups.spans.as<Span>(), 0, groups.nkeys * sizeof(Span));
+    stream.fill(unsorted, 0, sizeof *unsorted);
     if (groups.count > 0)
-        launch(find_spans, lane, tiles_in(groups.count) * WARP, groups.keys, groups.count,
+        launch(find_spans, stream, tiles_in(groups.count) * WARP, groups.keys, groups.count,
                groups.spans.as<Span>(), unsorted);
-    lane.copy(on_host, unsorted, sizeof *unsorted);
-    lane.wait();
+    stream.copy(on_host, unsorted, sizeof *unsorted);
+    stream.wait();
     return !*on_host;
 }
 
@@ -125,7 +125,7 @@ size_t first_bad_key(const int32_t *keys, size_t count, size_t nkeys)
     gather(
         Pipeline(operands, count), NO_POSITION,
         [&](const Chunk &chunk, unsigned *position) {
-            launch(find_bad_key, chunk.lane, tiles_in(chunk.count) * WARP, chunk.at<int32_t>(0),
+            launch(find_bad_key, chunk.stream, tiles_in(chunk.count) * WARP, chunk.at<int32_t>(0),
                    chunk.count, limit, position);
         },
         [&](const Chunk &chunk, unsigned position) {
@@ -155,11 +155,11 @@ key_groups *key_group(elem_type type, size_t nkeys, const int32_t *keys, const v
     if (count == 0) /* kernels form addresses that they do not load from, so it must not be null */
         groups.values = groups.partials.as<void>();
 
-    Lane &lane = workspace().lanes[0];
-    if (!mark_spans(groups, lane)) {
-        if (!sort_by_key(groups, lane))
+    Stream &stream = workspace().streams[0];
+    if (!mark_spans(groups, stream)) {
+        if (!sort_by_key(groups, stream))
             return nullptr;
-        mark_spans(groups, lane);
+        mark_spans(groups, stream);
     }
     groups.in_use = true;
     return &groups;
@@ -177,7 +177,7 @@ void key_clear_absent(elem_type type, void *sums, const uint8_t *present, size_t
         using T = decltype(zero);
         Operand operands[] = {output(sums, sizeof(T)), input(sums, sizeof(T)), input(present, 1)};
         Pipeline(operands, nkeys).run([&](const Chunk &chunk) {
-            launch(clear_absent<T>, chunk.lane, chunk.count, chunk.at<T>(0), chunk.at<T>(1),
+            launch(clear_absent<T>, chunk.stream, chunk.count, chunk.at<T>(0), chunk.at<T>(1),
                    chunk.at<uint8_t>(2), chunk.count);
         });
     });

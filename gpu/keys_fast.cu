@@ -67,12 +67,12 @@ void key_sums_fast(elem_type type, void *sums, size_t nkeys, const int32_t *keys
         Workspace &space = workspace();
         T *totals = place_of(sums) == Operand::OWN_DEVICE ? static_cast<T *>(sums)
                                                           : space.key_sums.reserve<T>(nkeys);
-        space.lanes[0].fill(totals, 0, nkeys * sizeof(T));
-        space.lanes[0].wait(); /* the other lane adds to them too */
+        space.streams[0].fill(totals, 0, nkeys * sizeof(T));
+        space.streams[0].wait(); /* the other stream adds to them too */
 
         Operand operands[] = {input(keys, sizeof *keys), input(values, sizeof(T))};
         Pipeline(operands, count).run([&](const Chunk &chunk) {
-            launch(add_atomically<T>, chunk.lane, tiles_in(chunk.count) * WARP, totals,
+            launch(add_atomically<T>, chunk.stream, tiles_in(chunk.count) * WARP, totals,
                    chunk.at<int32_t>(0), chunk.at<T>(1), chunk.count);
         });
 

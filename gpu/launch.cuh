@@ -17,7 +17,8 @@ namespace gpu
 
 /* threads is how many the work could keep busy. */
 template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), const Lane &lane, size_t threads, Arguments... arguments)
+void launch(void (*kernel)(Parameters...), const Stream &stream, size_t threads,
+            Arguments... arguments)
 {
     Workspace &space = workspace();
     Shape &full = space.full_shapes[reinterpret_cast<const void *>(kernel)];
@@ -32,7 +33,7 @@ void launch(void (*kernel)(Parameters...), const Lane &lane, size_t threads, Arg
     cudaLaunchConfig_t config{};
     config.gridDim = shape.grid;
     config.blockDim = shape.block;
-    config.stream = lane.stream;
+    config.stream = stream.handle;
     check(cudaLaunchKernelEx(&config, kernel, arguments...), "the launch of a kernel");
 }
 
@@ -43,14 +44,14 @@ void gather(const Pipeline &pipeline, const T &initial, Enqueue enqueue, Collect
 {
     pipeline.run(
         [&](const Chunk &chunk) {
-            T *on_host = chunk.lane.scratch_pinned.reserve<T>(1);
-            T *on_device = chunk.lane.scratch.reserve<T>(1);
+            T *on_host = chunk.stream.scratch_pinned.reserve<T>(1);
+            T *on_device = chunk.stream.scratch.reserve<T>(1);
             *on_host = initial;
-            chunk.lane.copy(on_device, on_host, sizeof(T));
+            chunk.stream.copy(on_device, on_host, sizeof(T));
             enqueue(chunk, on_device);
-            chunk.lane.copy(on_host, on_device, sizeof(T));
+            chunk.stream.copy(on_host, on_device, sizeof(T));
         },
-        [&](const Chunk &chunk) { collect(chunk, *chunk.lane.scratch_pinned.as<T>()); });
+        [&](const Chunk &chunk) { collect(chunk, *chunk.stream.scratch_pinned.as<T>()); });
 }
 
 /* Calls function with a value of the type. */

@@ -31,7 +31,7 @@ void key_release(key_groups *groups);
 void key_clear_absent(elem_type type, void *sums, const uint8_t *present, size_t nkeys);
 
 /* Queues a stable sort that points the groups at sorted copies. False if memory runs out. */
-bool sort_by_key(key_groups &groups, const Lane &lane);
+bool sort_by_key(key_groups &groups, const Stream &stream);
 
 } // namespace gpu
 

@@ -10,7 +10,7 @@ namespace
 {
 
 /* Values move as integers, so no bit of them can change. */
-template <class Bits> bool sort_pairs(key_groups &groups, const Lane &lane)
+template <class Bits> bool sort_pairs(key_groups &groups, const Stream &stream)
 {
     const auto *keys = reinterpret_cast<const uint32_t *>(groups.keys);
     const auto *values = static_cast<const Bits *>(groups.values);
@@ -19,7 +19,7 @@ template <class Bits> bool sort_pairs(key_groups &groups, const Lane &lane)
     auto sort = [&](void *scratch, uint32_t *sorted_keys, Bits *sorted_values) {
         check(cub::DeviceRadixSort::SortPairs(scratch, scratch_bytes, keys, sorted_keys, values,
                                               sorted_values, groups.count, 0, key_bits,
-                                              lane.stream),
+                                              stream.handle),
               "cub::DeviceRadixSort::SortPairs");
     };
 
@@ -38,10 +38,10 @@ template <class Bits> bool sort_pairs(key_groups &groups, const Lane &lane)
 
 } // namespace
 
-bool sort_by_key(key_groups &groups, const Lane &lane)
+bool sort_by_key(key_groups &groups, const Stream &stream)
 {
-    return float_else_double(groups.type) ? sort_pairs<uint32_t>(groups, lane)
-                                          : sort_pairs<uint64_t>(groups, lane);
+    return float_else_double(groups.type) ? sort_pairs<uint32_t>(groups, stream)
+                                          : sort_pairs<uint64_t>(groups, stream);
 }
 
 } // namespace gpu

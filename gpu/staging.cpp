@@ -8,7 +8,7 @@ namespace gpu
 namespace
 {
 
-/* A lane's staged operands together: long enough to hide the cost of queueing a copy, and short
+/* A stream's staged operands together: long enough to hide the cost of queueing a copy, and short
  * enough to stay in the host's cache between the two copies. */
 constexpr size_t STAGING_BYTES = size_t{1} << 20;
 constexpr size_t STAGING_ALIGNMENT = 128;
@@ -21,37 +21,37 @@ Operand make_operand(const void *address, size_t element_bytes, bool is_output)
 
 void copy_to_device(char *dest, const char *source, size_t bytes)
 {
-    Lane *lanes = workspace().lanes;
+    Stream *streams = workspace().streams;
     size_t i = 0;
     for (; i * STAGING_BYTES < bytes; i++) {
-        Lane &lane = lanes[i % LANES];
+        Stream &stream = streams[i % STREAMS];
         size_t offset = i * STAGING_BYTES, size = std::min(STAGING_BYTES, bytes - offset);
-        if (i >= LANES)
-            lane.wait();
-        char *pinned = lane.staged_pinned.reserve<char>(STAGING_BYTES);
+        if (i >= STREAMS)
+            stream.wait();
+        char *pinned = stream.staged_pinned.reserve<char>(STAGING_BYTES);
         memcpy(pinned, source + offset, size);
-        lane.copy(dest + offset, pinned, size);
+        stream.copy(dest + offset, pinned, size);
     }
-    for (size_t used = 0; used < std::min(i, LANES); used++)
-        lanes[used].wait();
+    for (size_t used = 0; used < std::min(i, STREAMS); used++)
+        streams[used].wait();
 }
 
 void copy_to_host(char *dest, const char *source, size_t bytes)
 {
-    Lane *lanes = workspace().lanes;
+    Stream *streams = workspace().streams;
     size_t chunks = (bytes + STAGING_BYTES - 1) / STAGING_BYTES;
-    for (size_t i = 0; i < chunks + LANES; i++) {
-        Lane &lane = lanes[i % LANES];
-        if (i >= LANES) {
-            size_t offset = (i - LANES) * STAGING_BYTES;
-            lane.wait();
-            memcpy(dest + offset, lane.staged_pinned.as<char>(),
+    for (size_t i = 0; i < chunks + STREAMS; i++) {
+        Stream &stream = streams[i % STREAMS];
+        if (i >= STREAMS) {
+            size_t offset = (i - STREAMS) * STAGING_BYTES;
+            stream.wait();
+            memcpy(dest + offset, stream.staged_pinned.as<char>(),
                    std::min(STAGING_BYTES, bytes - offset));
         }
         if (i < chunks) {
             size_t offset = i * STAGING_BYTES;
-            lane.copy(lane.staged_pinned.reserve<char>(STAGING_BYTES), source + offset,
-                      std::min(STAGING_BYTES, bytes - offset));
+            stream.copy(stream.staged_pinned.reserve<char>(STAGING_BYTES), source + offset,
+                        std::min(STAGING_BYTES, bytes - offset));
         }
     }
 }
@@ -101,14 +101,14 @@ Pipeline::Pipeline(Operand *all, size_t how_many, size_t elements)
 Chunk Pipeline::chunk(size_t index) const
 {
     size_t first = index * chunk_elements;
-    return {workspace().lanes[index % LANES], operands, first,
+    return {workspace().streams[index % STREAMS], operands, first,
             std::min(chunk_elements, count - first)};
 }
 
 void Pipeline::upload(const Chunk &part) const
 {
-    char *staged = part.lane.staged.reserve<char>(staging_bytes);
-    char *pinned = part.lane.staged_pinned.reserve<char>(staging_bytes);
+    char *staged = part.stream.staged.reserve<char>(staging_bytes);
+    char *pinned = part.stream.staged_pinned.reserve<char>(staging_bytes);
     for (size_t i = 0; i < noperands; i++) {
         const Operand &operand = operands[i];
         if (operand.is_output || operand.place == Operand::OWN_DEVICE)
@@ -117,7 +117,7 @@ void Pipeline::upload(const Chunk &part) const
         size_t bytes = part.count * operand.element_bytes;
         if (operand.place == Operand::HOST)
             source = memcpy(pinned + operand.staging_offset, source, bytes);
-        part.lane.copy(staged + operand.staging_offset, source, bytes);
+        part.stream.copy(staged + operand.staging_offset, source, bytes);
     }
 }
 
@@ -128,20 +128,20 @@ void Pipeline::download(const Chunk &part) const
         if (!operand.is_output || operand.place == Operand::OWN_DEVICE)
             continue;
         char *dest = operand.place == Operand::HOST
-                         ? part.lane.staged_pinned.as<char>() + operand.staging_offset
+                         ? part.stream.staged_pinned.as<char>() + operand.staging_offset
                          : operand.address + part.first * operand.element_bytes;
-        part.lane.copy(dest, part.at<char>(i), part.count * operand.element_bytes);
+        part.stream.copy(dest, part.at<char>(i), part.count * operand.element_bytes);
     }
 }
 
 void Pipeline::finish(const Chunk &part) const
 {
-    part.lane.wait();
+    part.stream.wait();
     for (size_t i = 0; i < noperands; i++) {
         const Operand &operand = operands[i];
         if (operand.is_output && operand.place == Operand::HOST)
             memcpy(operand.address + part.first * operand.element_bytes,
-                   part.lane.staged_pinned.as<char>() + operand.staging_offset,
+                   part.stream.staged_pinned.as<char>() + operand.staging_offset,
                    part.count * operand.element_bytes);
     }
 }
@@ -158,9 +158,9 @@ void copy(void *dest, const void *source, size_t bytes)
     } else if (from_host) {
         copy_to_device(static_cast<char *>(dest), static_cast<const char *>(source), bytes);
     } else {
-        const Lane &lane = workspace().lanes[0];
-        lane.copy(dest, source, bytes);
-        lane.wait();
+        const Stream &stream = workspace().streams[0];
+        stream.copy(dest, source, bytes);
+        stream.wait();
     }
 }
 

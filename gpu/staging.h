@@ -1,5 +1,5 @@
 /* Runs kernels over operands that may lie anywhere. Those on the entered device are used in place.
- * The others pass through its staging buffers, in chunks that alternate between the lanes. */
+ * The others pass through its staging buffers, in chunks that alternate between the streams. */
 #ifndef GPU_STAGING_H
 #define GPU_STAGING_H
 
@@ -8,7 +8,7 @@
 namespace gpu
 {
 
-/* Bounds a lane's scratch, and what a kernel may add up without carrying. */
+/* Bounds a stream's scratch, and what a kernel may add up without carrying. */
 constexpr size_t MAX_CHUNK = size_t{1} << 28;
 
 Operand::Place place_of(const void *address);
@@ -19,7 +19,7 @@ Operand output(void *address, size_t element_bytes);
 
 /* Elements [first, first + count) of every operand. */
 struct Chunk {
-    Lane &lane;
+    Stream &stream;
     const Operand *operands;
     size_t first, count;
 
@@ -31,7 +31,7 @@ struct Chunk {
             return nullptr;
         return reinterpret_cast<T *>(operand.place == Operand::OWN_DEVICE
                                          ? operand.address + first * operand.element_bytes
-                                         : lane.staged.as<char>() + operand.staging_offset);
+                                         : stream.staged.as<char>() + operand.staging_offset);
     }
 };
 
@@ -48,14 +48,14 @@ class Pipeline
         return (count + chunk_elements - 1) / chunk_elements;
     }
 
-    /* enqueue queues a chunk's kernels on its lane. collect is called once they are done, in the
-     * order of the chunks and before the lane is used again. */
+    /* enqueue queues a chunk's kernels on its stream. collect is called once they are done, in the
+     * order of the chunks and before the stream is used again. */
     template <class Enqueue, class Collect> void run(Enqueue enqueue, Collect collect) const
     {
-        for (size_t i = 0; i < chunks() + LANES; i++) {
-            if (i >= LANES) {
-                finish(chunk(i - LANES));
-                collect(chunk(i - LANES));
+        for (size_t i = 0; i < chunks() + STREAMS; i++) {
+            if (i >= STREAMS) {
+                finish(chunk(i - STREAMS));
+                collect(chunk(i - STREAMS));
             }
             if (i < chunks()) {
                 upload(chunk(i));

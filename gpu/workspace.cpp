@@ -12,7 +12,7 @@ std::mutex &idle_lock = *new std::mutex;
 std::vector<Workspace *> &idle = *new std::vector<Workspace *>;
 
 thread_local int entered_device = NO_DEVICE;
-thread_local Workspace *borrowed;
+thread_local Workspace *held;
 
 bool is_alive(const Workspace &space)
 {
@@ -26,25 +26,25 @@ Workspace *create(int device)
     CHECK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
     space->device = device;
     space->multiprocessors = static_cast<unsigned>(multiprocessors);
-    for (Lane &lane : space->lanes)
-        CHECK(cudaStreamCreateWithFlags(&lane.stream, cudaStreamNonBlocking));
+    for (Stream &stream : space->streams)
+        CHECK(cudaStreamCreateWithFlags(&stream.handle, cudaStreamNonBlocking));
     space->witness_id = allocation_id(space->witness.reserve<char>(1));
     return space;
 }
 
 void release_all(Workspace &space)
 {
-    for (Lane &lane : space.lanes) {
+    for (Stream &stream : space.streams) {
         for (Buffer *buffer :
-             {&lane.staged, &lane.staged_pinned, &lane.scratch, &lane.scratch_pinned})
+             {&stream.staged, &stream.staged_pinned, &stream.scratch, &stream.scratch_pinned})
             buffer->release();
-        check_unless_exiting(cudaStreamDestroy(lane.stream), "cudaStreamDestroy");
+        check_unless_exiting(cudaStreamDestroy(stream.handle), "cudaStreamDestroy");
     }
     for (key_groups &groups : space.groups)
         for (Buffer *buffer : {&groups.spans, &groups.partials, &groups.uploaded, &groups.sorted})
             buffer->release();
     space.key_sums.release();
-    space.lent_to_library.release();
+    space.library_scratch.release();
     space.witness.release();
 }
 
@@ -102,29 +102,29 @@ void Buffer::fail_to_reserve(size_t bytes) const
          bytes, kind == DEVICE ? "GPU" : "pinned host");
 }
 
-void Lane::copy(void *dest, const void *source, size_t bytes) const
+void Stream::copy(void *dest, const void *source, size_t bytes) const
 {
-    CHECK(cudaMemcpyAsync(dest, source, bytes, cudaMemcpyDefault, stream));
+    CHECK(cudaMemcpyAsync(dest, source, bytes, cudaMemcpyDefault, handle));
 }
 
-void Lane::fill(void *dest, int byte, size_t bytes) const
+void Stream::fill(void *dest, int byte, size_t bytes) const
 {
-    CHECK(cudaMemsetAsync(dest, byte, bytes, stream));
+    CHECK(cudaMemsetAsync(dest, byte, bytes, handle));
 }
 
-void Lane::wait() const
+void Stream::wait() const
 {
-    check(cudaStreamSynchronize(stream),
+    check(cudaStreamSynchronize(handle),
           "a kernel or copy of the library (is each device buffer as long as its count says?)");
 }
 
 Workspace &workspace()
 {
-    if (!borrowed)
-        borrowed = take_idle(entered_device);
-    if (!borrowed)
-        borrowed = create(entered_device);
-    return *borrowed;
+    if (!held)
+        held = take_idle(entered_device);
+    if (!held)
+        held = create(entered_device);
+    return *held;
 }
 
 void enter(int device)
@@ -141,18 +141,18 @@ void enter_at_once(int device)
 
 void leave()
 {
-    if (borrowed) {
+    if (held) {
         std::lock_guard lock(idle_lock);
-        idle.push_back(borrowed);
+        idle.push_back(held);
     }
-    borrowed = nullptr;
+    held = nullptr;
     entered_device = NO_DEVICE;
     leave_device();
 }
 
 void *scratch(size_t bytes)
 {
-    return workspace().lent_to_library.reserve<char>(bytes);
+    return workspace().library_scratch.reserve<char>(bytes);
 }
 
 void trim()

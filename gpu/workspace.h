@@ -1,5 +1,5 @@
 /* What the module keeps between calls, so that a call in steady state allocates nothing. A thread
- * borrows a workspace of its device from first use until it leaves. */
+ * holds a workspace of its device from first use until it leaves. */
 #ifndef GPU_WORKSPACE_H
 #define GPU_WORKSPACE_H
 
@@ -44,9 +44,10 @@ class Buffer
     size_t capacity = 0;
 };
 
-/* A stream and the buffers that only its work touches. It is idle between engine operations. */
-struct Lane {
-    cudaStream_t stream = nullptr;
+/* A CUDA stream and the buffers that only its work touches. It is idle between engine operations.
+ */
+struct Stream {
+    cudaStream_t handle = nullptr;
     Buffer staged{Buffer::DEVICE}, staged_pinned{Buffer::PINNED};   /* a chunk's operands */
     Buffer scratch{Buffer::DEVICE}, scratch_pinned{Buffer::PINNED}; /* tables, partial results */
 
@@ -55,8 +56,8 @@ struct Lane {
     void wait() const;
 };
 
-/* While one lane's chunk is on the device, the host fills or empties the other's. */
-constexpr size_t LANES = 2;
+/* While one stream's chunk is on the device, the host fills or empties the other's. */
+constexpr size_t STREAMS = 2;
 
 /* An array that an engine operation reads or writes element by element. */
 struct Operand {
@@ -77,8 +78,8 @@ struct alignas(16) Span {
 struct Workspace {
     int device = NO_DEVICE;
     unsigned multiprocessors = 0;
-    Lane lanes[LANES];
-    Buffer key_sums{Buffer::DEVICE}, lent_to_library{Buffer::DEVICE};
+    Stream streams[STREAMS];
+    Buffer key_sums{Buffer::DEVICE}, library_scratch{Buffer::DEVICE};
     std::list<key_groups> groups;
     std::vector<Operand> operands;
     std::unordered_map<const void *, Shape> full_shapes; /* by kernel */

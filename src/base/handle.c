@@ -2,26 +2,27 @@
 
 #include <stdlib.h>
 
-static struct handle_slot *slot_numbered(struct handle_table *table, uint32_t number)
+static struct handle_entry *entry_numbered(struct handle_table *table, uint32_t number)
 {
-    int shelf = top_bit(number);
-    struct handle_slot *slots = atomic_load_explicit(&table->shelves[shelf], memory_order_acquire);
-    return slots ? slots + (number - (UINT32_C(1) << shelf)) : NULL;
+    int block = top_bit(number);
+    struct handle_entry *entries =
+        atomic_load_explicit(&table->blocks[block], memory_order_acquire);
+    return entries ? entries + (number - (UINT32_C(1) << block)) : NULL;
 }
 
-static uint32_t take_slot(struct handle_table *table)
+static uint32_t take_entry(struct handle_table *table)
 {
     uint32_t number = table->first_free;
     if (number) {
-        table->first_free = slot_numbered(table, number)->next_free;
+        table->first_free = entry_numbered(table, number)->next_free;
         return number;
     }
     number = table->count + 1;
-    if (number && !slot_numbered(table, number)) {
-        struct handle_slot *slots = calloc(number, sizeof *slots);
-        if (!slots)
+    if (number && !entry_numbered(table, number)) {
+        struct handle_entry *entries = calloc(number, sizeof *entries);
+        if (!entries)
             return 0;
-        atomic_store_explicit(&table->shelves[top_bit(number)], slots, memory_order_release);
+        atomic_store_explicit(&table->blocks[top_bit(number)], entries, memory_order_release);
     }
     table->count += number != 0;
     return number;
@@ -31,13 +32,13 @@ uintptr_t shmemi_handle_add(struct handle_table *table, void *object)
 {
     uintptr_t handle = 0;
     pthread_mutex_lock(&table->lock);
-    uint32_t number = take_slot(table);
+    uint32_t number = take_entry(table);
     if (number) {
-        struct handle_slot *slot = slot_numbered(table, number);
-        slot->uses = slot->uses % INT32_MAX + 1;
-        slot->object = object;
-        handle = (uintptr_t)slot->uses << 32 | number;
-        atomic_store_explicit(&slot->handle, handle, memory_order_release);
+        struct handle_entry *entry = entry_numbered(table, number);
+        entry->uses = entry->uses % INT32_MAX + 1;
+        entry->object = object;
+        handle = (uintptr_t)entry->uses << 32 | number;
+        atomic_store_explicit(&entry->handle, handle, memory_order_release);
     }
     pthread_mutex_unlock(&table->lock);
     return handle;
@@ -46,18 +47,18 @@ uintptr_t shmemi_handle_add(struct handle_table *table, void *object)
 void shmemi_handle_remove(struct handle_table *table, uintptr_t handle)
 {
     pthread_mutex_lock(&table->lock);
-    struct handle_slot *slot = slot_numbered(table, (uint32_t)handle);
-    atomic_store_explicit(&slot->handle, 0, memory_order_relaxed);
-    slot->object = NULL;
-    slot->next_free = table->first_free;
+    struct handle_entry *entry = entry_numbered(table, (uint32_t)handle);
+    atomic_store_explicit(&entry->handle, 0, memory_order_relaxed);
+    entry->object = NULL;
+    entry->next_free = table->first_free;
     table->first_free = (uint32_t)handle;
     pthread_mutex_unlock(&table->lock);
 }
 
 void *shmemi_handle_find(struct handle_table *table, uintptr_t handle)
 {
-    struct handle_slot *slot = (uint32_t)handle ? slot_numbered(table, (uint32_t)handle) : NULL;
-    return slot && atomic_load_explicit(&slot->handle, memory_order_acquire) == handle
-               ? slot->object
+    struct handle_entry *entry = (uint32_t)handle ? entry_numbered(table, (uint32_t)handle) : NULL;
+    return entry && atomic_load_explicit(&entry->handle, memory_order_acquire) == handle
+               ? entry->object
                : NULL;
 }

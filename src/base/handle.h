@@ -1,4 +1,4 @@
-/* The handles that programs hold. One is a slot's number and a count of that slot's uses, not an
+/* The handles that programs hold. One is an entry's number and a count of that entry's uses, not an
  * address, so that a destroyed object is recognised after its memory has been given back. */
 #ifndef BASE_HANDLE_H
 #define BASE_HANDLE_H
@@ -8,17 +8,17 @@
 
 #include "base/common.h"
 
-struct handle_slot {
+struct handle_entry {
     atomic_uintptr_t handle; /* released after object is set, acquired by lookups; 0 when free */
     void *object;
     uint32_t uses, next_free;
 };
 
-/* Shelf k holds the slots numbered [2^k, 2^(k+1)). Shelves never move, so lookups take no lock. */
+/* Block k holds the entries numbered [2^k, 2^(k+1)). Blocks never move, so lookups take no lock. */
 struct handle_table {
     pthread_mutex_t lock;
     uint32_t count, first_free;
-    _Atomic(struct handle_slot *) shelves[32]; /* released when added, acquired by lookups */
+    _Atomic(struct handle_entry *) blocks[32]; /* released when added, acquired by lookups */
 };
 
 /* Returns a handle above 2^32, clear of the predefined ones, or 0 if memory runs out. */

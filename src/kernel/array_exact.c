@@ -14,7 +14,7 @@
  */
 #include "arith/accum.h"
 #include "kernel/bins.h"
-#include "kernel/extent.h"
+#include "kernel/exponent_range.h"
 #include "kernel/plain.h"
 #include "kernel/variant.h"
 
@@ -106,8 +106,8 @@ TEMPLATE vec_f64 product_error(vec_f64 x, vec_f64 y, vec_f64 product)
 #endif
 }
 
-TEMPLATE struct extent add_double_products(vec_f64 sums[][MAX_LEVELS], int levels, const void *xs,
-                                           const void *ys)
+TEMPLATE struct exponent_range add_double_products(vec_f64 sums[][MAX_LEVELS], int levels,
+                                                   const void *xs, const void *ys)
 {
     vec_f64 x = load_as_f64(TYPE_DOUBLE, xs, 0, F64_LANES);
     vec_f64 y = load_as_f64(TYPE_DOUBLE, ys, 0, F64_LANES);
@@ -117,14 +117,14 @@ TEMPLATE struct extent add_double_products(vec_f64 sums[][MAX_LEVELS], int level
 
     /* A product that has underflowed to zero must count as tiny, not as zero. */
     vec has_zero = (vec)(x == 0) | (vec)(y == 0);
-    struct extent extent = {(vec)abs_f64(product), ((vec)product | DOUBLE_SIGN) + has_zero};
+    struct exponent_range range = {(vec)abs_f64(product), ((vec)product | DOUBLE_SIGN) + has_zero};
     if (!HAVE_FMA) /* the halves of the very largest doubles overflow */
-        extent.most = (vec)NATIVE_MAX_I16(extent.most, abs_f64(error));
-    return extent;
+        range.most = (vec)NATIVE_MAX_I16(range.most, abs_f64(error));
+    return range;
 }
 
-TEMPLATE struct extent add_step(enum terms terms, vec_f64 sums[][MAX_LEVELS], int levels,
-                                const void *x, const void *y)
+TEMPLATE struct exponent_range add_step(enum terms terms, vec_f64 sums[][MAX_LEVELS], int levels,
+                                        const void *x, const void *y)
 {
     enum elem_type type = operand_type(terms);
     if (terms == DOUBLE_PRODUCTS)
@@ -141,9 +141,9 @@ TEMPLATE struct extent add_step(enum terms terms, vec_f64 sums[][MAX_LEVELS], in
         deposit(sums[c], 0, levels - 1, values[c]);
     }
     if (terms == FLOATS)
-        return extent_union(extent_of(type, vec_load(x, 0)), extent_of(type, vec_load(y, 0)));
-    return extent_union(extent_of(TYPE_DOUBLE, (vec)values[0]),
-                        extent_of(TYPE_DOUBLE, (vec)values[1]));
+        return range_union(range_of(type, vec_load(x, 0)), range_of(type, vec_load(y, 0)));
+    return range_union(range_of(TYPE_DOUBLE, (vec)values[0]),
+                       range_of(TYPE_DOUBLE, (vec)values[1]));
 }
 
 TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct block_sum *block,
@@ -157,14 +157,14 @@ TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct 
             sums[c][level] = splat_f64(double_from_bits(pivot_bits(plan, level)));
     }
 
-    struct extent extent = extent_empty();
+    struct exponent_range range = range_empty();
     for (size_t at = 0; at < bytes; at += VECTOR_BYTES) {
         prefetch(x, at + PREFETCH_BYTES);
         prefetch(y, at + PREFETCH_BYTES);
-        extent = extent_union(extent, add_step(terms, sums, levels, x + at, y + at));
+        range = range_union(range, add_step(terms, sums, levels, x + at, y + at));
     }
 
-    block->fields = extent_fields(terms == FLOATS ? TYPE_FLOAT : TYPE_DOUBLE, extent);
+    block->fields = range_fields(terms == FLOATS ? TYPE_FLOAT : TYPE_DOUBLE, range);
     UNROLL
     for (int level = 0; level < levels; level++) {
         vec changes = {0};

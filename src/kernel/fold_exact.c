@@ -5,7 +5,7 @@
  *   3. the elements for which it cannot tell are done in fixed point.
  */
 #include "kernel/cascade.h"
-#include "kernel/extent.h"
+#include "kernel/exponent_range.h"
 #include "kernel/plain.h"
 #include "kernel/variant.h"
 
@@ -24,15 +24,15 @@ enum {
 /* Finds high + low = x[0] + ... + x[n - 1], or returns false. Both are -0 just when all x are. */
 TEMPLATE bool split_sum(const vec_f64 *x, size_t n, vec_f64 *high, vec_f64 *low)
 {
-    struct extent extent = extent_of(TYPE_DOUBLE, (vec)x[0]);
+    struct exponent_range range = range_of(TYPE_DOUBLE, (vec)x[0]);
     UNROLL
     for (size_t s = 1; s < n; s++)
-        extent = extent_union(extent, extent_of(TYPE_DOUBLE, (vec)x[s]));
-    if (!extent_within(TYPE_DOUBLE, extent, 2045 - PIVOT_LIFT, DOUBLE_SPREAD))
+        range = range_union(range, range_of(TYPE_DOUBLE, (vec)x[s]));
+    if (!range_within(TYPE_DOUBLE, range, 2045 - PIVOT_LIFT, DOUBLE_SPREAD))
         return false;
 
     /* Each addition to the pivot takes the part of x above the pivot's last place. */
-    vec_f64 pivot = (vec_f64)((extent.most & DOUBLE_INFINITY) +
+    vec_f64 pivot = (vec_f64)((range.most & DOUBLE_INFINITY) +
                               ((uint64_t)PIVOT_LIFT << 52 | UINT64_C(1) << 51));
     vec_f64 sum = pivot, rest = splat_f64(-0.0);
     UNROLL
@@ -59,17 +59,16 @@ TEMPLATE bool sum_unrounded(enum elem_type type, const void *const *sources, siz
         return split_sum(x, n, &parts[0], &parts[1]);
     }
 
-    struct extent extent = extent_of(type, vec_load(sources[0], index * sizeof(float)));
+    struct exponent_range range = range_of(type, vec_load(sources[0], index * sizeof(float)));
     parts[0] = parts[1] = splat_f64(-0.0);
     UNROLL
     for (size_t s = 0; s < n; s++) {
         if (s > 0)
-            extent =
-                extent_union(extent, extent_of(type, vec_load(sources[s], index * sizeof(float))));
+            range = range_union(range, range_of(type, vec_load(sources[s], index * sizeof(float))));
         parts[0] += load_as_f64(type, sources[s], index, F64_LANES);
         parts[1] += load_as_f64(type, sources[s], index + F64_LANES, F64_LANES);
     }
-    return extent_within(type, extent, 254, FLOAT_SPREAD);
+    return range_within(type, range, 254, FLOAT_SPREAD);
 }
 
 /* Rounds the cascade of elements [index, index + lanes), resorting to method 3. */

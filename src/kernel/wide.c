@@ -1,7 +1,7 @@
 /* Floats and doubles to and from their travelling form, a vector of elements at a time. */
 #include "arith/wide.h"
 #include "kernel/cascade.h"
-#include "kernel/extent.h"
+#include "kernel/exponent_range.h"
 #include "kernel/plain.h"
 #include "kernel/variant.h"
 
@@ -20,30 +20,31 @@ static inline bool suits_vectors(enum elem_type type, struct window window)
            window.low >= LOWEST_LIMB && window.high <= HIGHEST_LIMB;
 }
 
-/* Unlike extent_of, this is tight, and leaves out infinities and NaNs. */
-TEMPLATE struct extent finite_extent(enum elem_type type, vec x)
+/* Unlike range_of, this is tight, and leaves out infinities and NaNs. */
+TEMPLATE struct exponent_range finite_range(enum elem_type type, vec x)
 {
     if (float_else_double(type)) {
         vec_i32 magnitude = (vec_i32)x & INT32_MAX;
         vec_i32 counts = (magnitude > 0) & (magnitude < (int32_t)FLOAT_INFINITY);
-        return (struct extent){(vec)(magnitude & counts), (vec)((magnitude | INT32_MIN) & counts)};
+        return (struct exponent_range){(vec)(magnitude & counts),
+                                       (vec)((magnitude | INT32_MIN) & counts)};
     }
     vec_f64 magnitude = abs_f64((vec_f64)x);
     vec counts = (vec)(magnitude > 0) & (vec)(magnitude < double_from_bits(DOUBLE_INFINITY));
-    return (struct extent){(vec)magnitude & counts, (x | DOUBLE_SIGN) & counts};
+    return (struct exponent_range){(vec)magnitude & counts, (x | DOUBLE_SIGN) & counts};
 }
 
 TEMPLATE struct window window_of(enum elem_type type, const char *x, size_t count)
 {
     size_t bytes = count * elem_size(type), at = 0;
-    struct extent extent = extent_empty();
+    struct exponent_range range = range_empty();
     for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES)
-        extent = extent_union(extent, finite_extent(type, vec_load(x, at)));
+        range = range_union(range, finite_range(type, vec_load(x, at)));
     for (; at < bytes; at += elem_size(type))
-        extent = extent_union(extent, finite_extent(type, vec_load_bytes(x, at, elem_size(type))));
+        range = range_union(range, finite_range(type, vec_load_bytes(x, at, elem_size(type))));
 
     struct format format = format_of(type);
-    struct fields fields = extent_fields(type, extent);
+    struct fields fields = range_fields(type, range);
     if (fields.least > fields.most)
         return empty_window();
     return window_between(format, format_ulp(format, fields.least),

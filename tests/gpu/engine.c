@@ -155,7 +155,7 @@ static void test_bad_keys(void)
     }
 }
 
-/* Three chunks and more, so that each lane is used again. */
+/* Three chunks and more, so that each stream is used again. */
 static void test_staging(void)
 {
     for (enum kind to = 0; to < KINDS; to++)

@@ -1,7 +1,7 @@
 """Prototypes, C11 generics and C++ overloads."""
 
 from datatypes import distinct
-from model import Families, Routine, Signature, functions_of, routines_of
+from model import Families, Routine, Prototype, functions_of, routines_of
 
 
 def guarded(name: str, lines: list[str]) -> list[str]:
@@ -16,12 +16,12 @@ def prototypes(families: Families, prefix: str = "") -> list[str]:
         for routine in family:
             attribute = "" if routine.returns else "__attribute__((noreturn)) "
             for function in routine.functions():
-                signature = function.signature
-                lines.append(f"{attribute}{signature.renamed(prefix + signature.name)};")
+                prototype = function.prototype
+                lines.append(f"{attribute}{prototype.renamed(prefix + prototype.name)};")
     return [*lines, "", "#ifdef __cplusplus", "}", "#endif"]
 
 
-def associations(routine: Routine, form: Signature, patterns: list[str]) -> list[str]:
+def associations(routine: Routine, form: Prototype, patterns: list[str]) -> list[str]:
     return [
         f"{pattern.format(datatype.c_type)}: {form.of_type(datatype).name}"
         for datatype in distinct(routine.types)
@@ -31,7 +31,7 @@ def associations(routine: Routine, form: Signature, patterns: list[str]) -> list
 
 def generic_macro(routine: Routine) -> str:
     """Select by the first argument that has the routine's type."""
-    parameters = routine.signature.parameters
+    parameters = routine.prototype.parameters
     position = next(i for i, parameter in enumerate(parameters) if "TYPE" in parameter.c_type)
     selector = parameters[position]
     if routine.has_context_form:
@@ -53,13 +53,13 @@ def generic_macro(routine: Routine) -> str:
         star = "*" if "*" in selector.c_type else ""
         lines = [
             f"_Generic({star}({selector.name})",
-            *associations(routine, routine.signature, ["{}"]),
+            *associations(routine, routine.prototype, ["{}"]),
         ]
     selection = ", \\\n        ".join(lines)
     return f"#define {routine.generic_name}({arguments}) \\\n    {selection})({passed})"
 
 
-def overloads(routine: Routine, c_functions: set[Signature]) -> list[str]:
+def overloads(routine: Routine, c_functions: set[Prototype]) -> list[str]:
     lines = []
     for form in routine.forms():
         for datatype in distinct(routine.types):
@@ -73,7 +73,7 @@ def overloads(routine: Routine, c_functions: set[Signature]) -> list[str]:
 
 def generics(families: Families) -> list[str]:
     routines = [routine for routine in routines_of(families) if routine.has_generic]
-    c_functions = {function.signature for function in functions_of(families)}
+    c_functions = {function.prototype for function in functions_of(families)}
     return [
         "#if defined(__cplusplus)",
         'extern "C++" {',

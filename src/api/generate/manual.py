@@ -10,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 
 from datatypes import Types
-from model import Routine, Signature
+from model import Routine, Prototype
 from routines import EVERYTHING, EXTENSIONS
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -32,11 +32,11 @@ def fill(text: str) -> str:
     return textwrap.fill(text, break_on_hyphens=False)
 
 
-def declaration(signature: Signature) -> list[str]:
-    unbreakable = re.sub(r"(?<!,) ", "~", f"{signature};")
+def declaration(prototype: Prototype) -> list[str]:
+    unbreakable = re.sub(r"(?<!,) ", "~", f"{prototype};")
     lines = textwrap.wrap(unbreakable, WIDTH, subsequent_indent=" " * 8, break_long_words=False)
     text = "\n".join(lines).replace("~", " ")
-    return text.replace(f"{signature.name}(", rf"\fB{signature.name}\fP(").splitlines()
+    return text.replace(f"{prototype.name}(", rf"\fB{prototype.name}\fP(").splitlines()
 
 
 def legend(types: Types) -> list[str]:
@@ -112,7 +112,7 @@ def aliases() -> list[str]:
     identifiers = set(re.findall(r"\b(?:_?SHMEMX?_[A-Z_]+|shmemx?_\w+_t)\b", headers))
     lines = []
     for name, family in EVERYTHING.items():
-        functions = {f.signature.name for routine in family for f in routine.functions()}
+        functions = {f.prototype.name for routine in family for f in routine.functions()}
         names = functions | {f"p{function}" for function in functions}
         names |= {routine.generic_name for routine in family if routine.has_generic}
         for pattern in " ".join(re.findall(r'^\.\\" also: (.*)', template(name, 3))).split():

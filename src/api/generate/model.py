@@ -19,13 +19,13 @@ CONTEXT = Parameter("shmem_ctx_t ", "ctx")
 
 
 @dataclass(frozen=True)
-class Signature:
+class Prototype:
     result: str  # as Parameter.c_type
     name: str
     parameters: tuple[Parameter, ...]
 
     @staticmethod
-    def parse(text: str) -> "Signature":
+    def parse(text: str) -> "Prototype":
         def split(declaration: str) -> Parameter:
             name = re.split(r"[ *]", declaration)[-1]
             return Parameter(declaration.removesuffix(name), name)
@@ -33,24 +33,24 @@ class Signature:
         head, _, tail = text.removesuffix(")").partition("(")
         function = split(head)
         parameters = () if tail == "void" else tuple(map(split, tail.split(", ")))
-        return Signature(function.c_type, function.name, parameters)
+        return Prototype(function.c_type, function.name, parameters)
 
     def __str__(self) -> str:
         return f"{self.result}{self.name}({', '.join(map(str, self.parameters)) or 'void'})"
 
-    def renamed(self, name: str) -> "Signature":
+    def renamed(self, name: str) -> "Prototype":
         return replace(self, name=name)
 
-    def with_context(self) -> "Signature":
+    def with_context(self) -> "Prototype":
         name = self.name.replace("shmem_", "shmem_ctx_", 1)
-        return Signature(self.result, name, (CONTEXT, *self.parameters))
+        return Prototype(self.result, name, (CONTEXT, *self.parameters))
 
-    def of_type(self, datatype: Type) -> "Signature":
-        return Signature.parse(substitute(str(self), datatype))
+    def of_type(self, datatype: Type) -> "Prototype":
+        return Prototype.parse(substitute(str(self), datatype))
 
 
 def substitute(text: str, datatype: Type) -> str:
-    """Fill in the placeholders of a signature or a body."""
+    """Fill in the placeholders of a prototype or a body."""
     c_type = datatype.c_type
     is_floating = c_type in ("float", "double")
     values = {
@@ -67,7 +67,7 @@ def substitute(text: str, datatype: Type) -> str:
 class Function:
     """One exported C function."""
 
-    signature: Signature
+    prototype: Prototype
     body: str
     fields: tuple[str, ...]  # initialisers of its struct routine, besides the name
 
@@ -89,15 +89,15 @@ class Routine:
     returns: bool = True
 
     @property
-    def signature(self) -> Signature:
-        return Signature.parse(self.declaration)
+    def prototype(self) -> Prototype:
+        return Prototype.parse(self.declaration)
 
     @property
     def generic_name(self) -> str:
-        return self.signature.name.replace("TYPENAME_", "")
+        return self.prototype.name.replace("TYPENAME_", "")
 
-    def forms(self) -> list[Signature]:
-        plain = self.signature
+    def forms(self) -> list[Prototype]:
+        plain = self.prototype
         return [plain, plain.with_context()] if self.has_context_form else [plain]
 
     def functions(self) -> list[Function]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import datatypes as dt
 from datatypes import Types
-from model import Routine, Signature
+from model import Routine, Prototype
 
 TEAM = "shmem_team_t team"
 COPY = "TYPE *dest, const TYPE *source"
@@ -19,17 +19,17 @@ ACCUM = "shmemx_accum_t *accum"
 
 def call(declaration: str, entry: str, arguments: str, types: Types = ()) -> Routine:
     """A routine that returns what its entry point returns, for the given arguments."""
-    signature = Signature.parse(declaration)
-    keyword = "" if signature.result == "void " else "return "
+    prototype = Prototype.parse(declaration)
+    keyword = "" if prototype.result == "void " else "return "
     body = f"{keyword}shmemi_api_{entry}({', '.join(filter(None, ('R', arguments)))});"
     return Routine(declaration, body, types, has_generic="TYPENAME" in declaration)
 
 
 def forward(declaration: str, entry: str = "", types: Types = (), more: str = "") -> Routine:
     """A routine whose entry point takes its own arguments, and by default has its name."""
-    signature = Signature.parse(declaration)
-    entry = entry or signature.name.split("_", 1)[1].removeprefix("TYPENAME_")
-    arguments = [parameter.name for parameter in signature.parameters] + [more]
+    prototype = Prototype.parse(declaration)
+    entry = entry or prototype.name.split("_", 1)[1].removeprefix("TYPENAME_")
+    arguments = [parameter.name for parameter in prototype.parameters] + [more]
     return call(declaration, entry, ", ".join(filter(None, arguments)), types)
 
 
@@ -43,7 +43,7 @@ def old(routine: Routine) -> Routine:
 
 def untyped(routine: Routine, name: str, sizes: Types) -> Routine:
     """The twin of a typed routine that counts in bytes, or in words of some size."""
-    declaration = str(routine.signature.renamed(name)).replace("TYPE ", "void ")
+    declaration = str(routine.prototype.renamed(name)).replace("TYPE ", "void ")
     return replace(routine, declaration=declaration, types=sizes, has_generic=False)
 
 
@@ -117,7 +117,7 @@ def atomic(name: str, operation: str, types: Types, old_name: str = "") -> list[
         rows.append(
             replace(
                 old(current),
-                declaration=str(current.signature.renamed(f"shmem_TYPENAME_{old_name}")),
+                declaration=str(current.prototype.renamed(f"shmem_TYPENAME_{old_name}")),
                 body=current.body.replace("ctx", "SHMEM_CTX_DEFAULT"),
             )
         )

@@ -6,7 +6,7 @@ from model import Families, Function, functions_of
 
 
 def definition(function: Function) -> list[str]:
-    signature = function.signature
+    prototype = function.prototype
     used = set(re.findall(r"\w+", function.body))
     if "ACTIVE_SET" in used:
         used |= {"PE_start", "logPE_stride", "PE_size"}
@@ -14,20 +14,20 @@ def definition(function: Function) -> list[str]:
         used |= {"ivars", "nelems", "status", "cmp"}
     statements = [
         f"(void){parameter.name};"
-        for parameter in signature.parameters
+        for parameter in prototype.parameters
         if parameter.name not in used | {"..."}
     ]
     if function.body:
-        fields = ", ".join((f'.name = "{signature.name}"', *function.fields))
+        fields = ", ".join((f'.name = "{prototype.name}"', *function.fields))
         statements.insert(0, f"static const struct routine routine = {{{fields}}};")
         statements += re.split(r"(?<=;) ", re.sub(r"\bR\b", "&routine", function.body))
     return [
         "",
-        str(signature.renamed(f"p{signature.name}")),
+        str(prototype.renamed(f"p{prototype.name}")),
         "{",
         *(f"    {statement}" for statement in statements),
         "}",
-        f"WEAK_ALIAS({signature.name});",
+        f"WEAK_ALIAS({prototype.name});",
     ]
 
 
