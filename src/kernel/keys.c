@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "arith/elements.h"
-#include "kernel/kernel.h"
+#include "kernel/variant.h"
 
 void shmemi_key_sums_fast(enum elem_type type, void *sums, size_t nkeys, const int32_t *keys,
                           const void *values, size_t count)
@@ -20,36 +20,7 @@ void shmemi_key_sums_fast(enum elem_type type, void *sums, size_t nkeys, const i
             ((double *)sums)[keys[i]] += ((const double *)values)[i];
     }
     const void *itself = sums;
-    shmemi_host_engine.fold(type, OP_SUM, sums, &itself, 1, nkeys); /* for canonical NaNs */
-}
-
-static inline void distribute(char *sorted, size_t *next, const int32_t *keys, const char *values,
-                              size_t count, size_t size)
-{
-    for (size_t i = 0; i < count; i++)
-        memcpy(sorted + next[keys[i]]++ * size, values + i * size, size);
-}
-
-void shmemi_key_sort(const struct key_groups *groups)
-{
-    struct key_scratch *scratch = groups->scratch;
-    if (scratch->holds == HOLDS_RUNS)
-        return;
-
-    /* starts[k + 1] moves from key k's start to its end, which is where key k + 1 starts. */
-    size_t *starts = scratch->starts, count = groups->count;
-    const int32_t *keys = groups->keys;
-    memset(starts, 0, (groups->nkeys + 2) * sizeof *starts);
-    for (size_t i = 0; i < count; i++)
-        starts[(size_t)keys[i] + 2]++;
-    for (size_t k = 2; k <= groups->nkeys; k++)
-        starts[k] += starts[k - 1];
-    if (float_else_double(groups->type))
-        distribute(scratch->memory, starts + 1, keys, groups->values, count, sizeof(float));
-    else
-        distribute(scratch->memory, starts + 1, keys, groups->values, count, sizeof(double));
-    scratch->runs = scratch->memory;
-    scratch->holds = HOLDS_RUNS;
+    shmemi_variant->fold(type, OP_SUM, sums, &itself, 1, nkeys); /* for canonical NaNs */
 }
 
 /* Returns false unless the keys are in order. */

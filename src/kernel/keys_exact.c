@@ -1,7 +1,7 @@
 /* The exact sum of each key's values, in travelling form. */
 #include "arith/wide.h"
-#include "kernel/kernel.h"
 #include "kernel/keys.h"
+#include "kernel/variant.h"
 
 enum {
     LONG_RUN = 128, /* from this length on, the vector kernel pays */
@@ -12,7 +12,7 @@ static void widen_long(enum elem_type type, struct window window, int64_t *wide,
                        size_t count)
 {
     struct accum accum = {0};
-    shmemi_host_engine.array_exact(type, &accum, x, NULL, count);
+    shmemi_variant->array_exact(type, &accum, x, NULL, count);
     wide_clear(window, wide);
     wide_set_seen(window, wide, accum.flags);
     int limbs = window_limbs(window);

@@ -1,7 +1,7 @@
 /* The tree over each key's values. */
 #include "arith/elements.h"
-#include "kernel/kernel.h"
 #include "kernel/keys.h"
+#include "kernel/variant.h"
 
 enum {
     LONG_RUN = 256, /* from this length on, the vector kernel pays */
@@ -103,8 +103,8 @@ void shmemi_key_sums_ordered(const struct key_groups *groups, void *sums, uint8_
         present[k] = count > 0;
         if (count >= LONG_RUN) {
             struct tree_part part;
-            shmemi_host_engine.array_ordered(groups->type, &part, 0, scratch->runs + start * size,
-                                             NULL, count);
+            shmemi_variant->array_ordered(groups->type, &part, 0, scratch->runs + start * size,
+                                          NULL, count);
             tree_part_value(groups->type, (char *)sums + k * size, &part);
         } else if (floats) {
             const float *runs = (const void *)scratch->runs;

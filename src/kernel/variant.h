@@ -4,25 +4,49 @@
 
 #include "arith/engine.h"
 
-/* PER_ISA(fold) is shmemi_fold_avx2, and so on. */
+/* PER_ISA(fold) is shmemi_fold_ followed by the instruction set. A comment above each definition
+ * spells out its names, so that grep finds it from a profile or a backtrace. */
 #define PER_ISA(name) NAME_FOR_ISA(name, ISA)
 #define NAME_FOR_ISA(name, isa) PASTE_NAME(name, isa)
 #define PASTE_NAME(name, isa) shmemi_##name##_##isa
 
-/* These are the operations of struct engine. */
-#define DECLARE_VARIANT(isa)                                                           \
-    __typeof__(*((struct engine *)0)->fold) NAME_FOR_ISA(fold, isa);                   \
-    __typeof__(*((struct engine *)0)->array_fast) NAME_FOR_ISA(array_fast, isa);       \
-    __typeof__(*((struct engine *)0)->array_ordered) NAME_FOR_ISA(array_ordered, isa); \
-    __typeof__(*((struct engine *)0)->array_exact) NAME_FOR_ISA(array_exact, isa);     \
-    __typeof__(*((struct engine *)0)->window_of) NAME_FOR_ISA(window_of, isa);         \
-    __typeof__(*((struct engine *)0)->widen) NAME_FOR_ISA(widen, isa);                 \
-    __typeof__(*((struct engine *)0)->narrow) NAME_FOR_ISA(narrow, isa);               \
-    __typeof__(*((struct engine *)0)->first_bad_key) NAME_FOR_ISA(first_bad_key, isa)
+/* The members of struct engine that depend on the instruction set. */
+/* clang-format off */
+#define VARIANT_OPERATIONS(each, arg)                                                      \
+    each(fold, arg) each(array_fast, arg) each(array_ordered, arg) each(array_exact, arg)  \
+    each(window_of, arg) each(widen, arg) each(narrow, arg) each(first_bad_key, arg)
+/* clang-format on */
+
+#define OPERATION_TYPE(name) __typeof__(*((struct engine *)0)->name)
+#define DECLARE_OPERATION(name, isa) OPERATION_TYPE(name) NAME_FOR_ISA(name, isa);
+#define OPERATION_MEMBER(name, unused) OPERATION_TYPE(name) * name;
+#define OPERATION_INITIALIZER(name, isa) .name = NAME_FOR_ISA(name, isa),
+
+/* Every processor of the family runs BASE_ISA. scripts/check-aarch64 compiles every file with one
+ * ISA, and so has just that variant. */
+#if defined(ISA)
+#define BASE_ISA ISA
+#elif defined(__aarch64__)
+#define BASE_ISA neon
+#else
+#define BASE_ISA sse2
+#define HAVE_AVX_VARIANTS
+#endif
+
+VARIANT_OPERATIONS(DECLARE_OPERATION, BASE_ISA)
+
+struct variant {
+    const char *name;
+    const char *allowed; /* the names to choose from, on a processor for which this is the best */
+    VARIANT_OPERATIONS(OPERATION_MEMBER, )
+};
+
+/* The one in use, which starts as that of BASE_ISA. */
+extern const struct variant *shmemi_variant;
+/* Sets shmemi_variant. The argument and the result are those of shmemi_kernel_select. */
+const char *shmemi_variant_select(const char *isa);
 
 #ifdef ISA
-DECLARE_VARIANT(ISA);
-
 /* OP_EXACT_SUM of three or more sources of floats or doubles. */
 void PER_ISA(fold_exact)(enum elem_type type, void *dest, const void *const *sources,
                          size_t nsources, size_t count);
