@@ -318,6 +318,8 @@ TEMPLATE size_t add_vectors(enum terms terms, struct accum *accum, const char *x
     return done / size;
 }
 
+/* shmemi_array_exact_sse2, shmemi_array_exact_avx2,
+ * shmemi_array_exact_avx512, shmemi_array_exact_neon */
 void PER_ISA(array_exact)(enum elem_type type, struct accum *accum, const void *x, const void *y,
                           size_t count)
 {

@@ -89,6 +89,8 @@ TEMPLATE void reduce_by_op(enum elem_type type, enum reduce_op op, void *result,
         reduce(type, is_float ? add_f32 : add_f64, -0.0, result, x, NULL, count);
 }
 
+/* shmemi_array_fast_sse2, shmemi_array_fast_avx2,
+ * shmemi_array_fast_avx512, shmemi_array_fast_neon */
 void PER_ISA(array_fast)(enum elem_type type, enum reduce_op op, void *result, const void *x,
                          const void *y, size_t count)
 {
@@ -98,6 +100,8 @@ void PER_ISA(array_fast)(enum elem_type type, enum reduce_op op, void *result, c
         reduce_by_op(TYPE_DOUBLE, op, result, x, y, count);
 }
 
+/* shmemi_first_bad_key_sse2, shmemi_first_bad_key_avx2,
+ * shmemi_first_bad_key_avx512, shmemi_first_bad_key_neon */
 size_t PER_ISA(first_bad_key)(const int32_t *keys, size_t count, size_t nkeys)
 {
     if (nkeys == 0)

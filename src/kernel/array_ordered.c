@@ -149,6 +149,8 @@ TEMPLATE void cover(enum elem_type type, struct tree_part *part, const char *x, 
     }
 }
 
+/* shmemi_array_ordered_sse2, shmemi_array_ordered_avx2,
+ * shmemi_array_ordered_avx512, shmemi_array_ordered_neon */
 void PER_ISA(array_ordered)(enum elem_type type, struct tree_part *part, uint64_t start,
                             const void *x, const void *y, size_t count)
 {

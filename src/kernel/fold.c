@@ -271,6 +271,7 @@ __attribute__((noinline)) static void fold_general(enum elem_type type, enum red
     }
 }
 
+/* shmemi_fold_sse2, shmemi_fold_avx2, shmemi_fold_avx512, shmemi_fold_neon */
 void PER_ISA(fold)(enum elem_type type, enum reduce_op op, void *dest, const void *const *sources,
                    size_t nsources, size_t count)
 {

@@ -211,6 +211,8 @@ TEMPLATE void fold_element(enum elem_type type, void *dest, const void *const *s
     finish(type, dest, sources, nsources, sum, index, 1);
 }
 
+/* shmemi_fold_exact_sse2, shmemi_fold_exact_avx2,
+ * shmemi_fold_exact_avx512, shmemi_fold_exact_neon */
 void PER_ISA(fold_exact)(enum elem_type type, void *dest, const void *const *sources,
                          size_t nsources, size_t count)
 {

@@ -51,6 +51,7 @@ TEMPLATE struct window window_of(enum elem_type type, const char *x, size_t coun
                           format_ulp(format, fields.most));
 }
 
+/* shmemi_window_of_sse2, shmemi_window_of_avx2, shmemi_window_of_avx512, shmemi_window_of_neon */
 struct window PER_ISA(window_of)(enum elem_type type, const void *x, size_t count)
 {
     if (type == TYPE_FLOAT)
@@ -95,6 +96,7 @@ TEMPLATE bool widen_vector(struct window window, int64_t *wide, vec_f64 x)
     return true;
 }
 
+/* shmemi_widen_sse2, shmemi_widen_avx2, shmemi_widen_avx512, shmemi_widen_neon */
 void PER_ISA(widen)(enum elem_type type, struct window window, int64_t *wide, const void *x,
                     size_t count)
 {
@@ -136,6 +138,7 @@ TEMPLATE bool narrow_vector(enum elem_type type, struct window window, void *des
     return true;
 }
 
+/* shmemi_narrow_sse2, shmemi_narrow_avx2, shmemi_narrow_avx512, shmemi_narrow_neon */
 void PER_ISA(narrow)(enum elem_type type, struct window window, void *dest, const int64_t *wide,
                      size_t count)
 {
