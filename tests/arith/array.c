@@ -75,7 +75,7 @@ static void ordered_sums(void)
         for (size_t p = 0; p < nparts; p++)
             engine->array_ordered(a.type, &parts[p], cuts[p], a.x + cuts[p] * a.size,
                                   a.y ? a.y + cuts[p] * a.size : NULL, cuts[p + 1] - cuts[p]);
-        merge_parts(a.type == TYPE_FLOAT ? TYPE_TREE_FLOAT : TYPE_TREE_DOUBLE, parts, nparts);
+        merge_parts(tree_part_type(a.type), parts, nparts);
         element got;
         tree_part_value(a.type, &got, &parts[0]);
         expect_result(&a, OP_SUM, &got);
@@ -129,7 +129,7 @@ static void exact_sums(void)
         /* Rounding would hide a wrong bit far down, so compare all the limbs too. */
         for (size_t i = 0; i < a.count; i++) {
             const float *xf = (float *)a.x + i, *yf = a.y ? (float *)a.y + i : NULL;
-            if (a.type == TYPE_FLOAT)
+            if (float_else_double(a.type))
                 accum_add_float_product(&one_by_one, *xf, yf ? *yf : 1);
             else
                 accum_add_product(&one_by_one, ((double *)a.x)[i], a.y ? ((double *)a.y)[i] : 1);

@@ -6,6 +6,7 @@
 
 #include "arith/wide.h"
 #include "controls.h"
+#include "each.h"
 #include "kernel/fpenv.h"
 #include "kernel/kernel.h"
 #include "samples.h"
@@ -27,7 +28,7 @@ static void fold_sample(enum elem_type type, enum elem_type part, enum reduce_op
     struct sources sources = sources_create(nsources, bytes / elem_size(part), elem_size(part));
     for (size_t s = 0; s < nsources; s++)
         random_bytes(sources.arrays[s], bytes);
-    if (type >= TYPE_FLOAT)
+    if (is_floating(type))
         sources_fill(sources, format_of(part), round % SHAPE_COUNT, bytes / elem_size(part));
     engine->fold(type, op, sources.arrays[0], (const void *const *)sources.arrays, nsources, count);
     absorb(sources.arrays[0], bytes);
@@ -36,13 +37,14 @@ static void fold_sample(enum elem_type type, enum elem_type part, enum reduce_op
 
 static void integer_folds(int round)
 {
-    for (enum elem_type type = TYPE_INT8; type <= TYPE_UINT64; type++)
-        fold_sample(type, type, round % (OP_PROD + 1), round);
+    static const enum reduce_op ops[] = {INTEGER_OPS};
+    FOR_EACH_TYPE (type, INTEGER_TYPES)
+        fold_sample(type, type, ops[round % (sizeof ops / sizeof *ops)], round);
 }
 
 static void tree_folds(int round)
 {
-    for (enum reduce_op op = OP_MAX; op <= OP_PROD; op++) {
+    FOR_EACH_OP (op, REAL_OPS) {
         fold_sample(TYPE_FLOAT, TYPE_FLOAT, op, round);
         fold_sample(TYPE_DOUBLE, TYPE_DOUBLE, op, round);
     }
@@ -79,7 +81,7 @@ static void reduce_array(enum elem_type type, const void *x, const void *y, size
 
 static void arrays(int round)
 {
-    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++) {
+    FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_DOUBLE) {
         size_t count = random_length(14);
         struct sources pair = sources_create(2, count, elem_size(type));
         fill_sample(format_of(type), round % SHAPE_COUNT, pair.arrays[0], count);
@@ -109,7 +111,7 @@ static void sum_by_travel(enum elem_type type, struct sources sources, size_t co
 
 static void travelling_sums(int round)
 {
-    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++) {
+    FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_DOUBLE) {
         size_t count = random_below(20);
         struct sources sources = sources_create(1 + random_below(9), count, elem_size(type));
         sources_fill(sources, format_of(type), round % SHAPE_COUNT, count);

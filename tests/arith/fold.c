@@ -7,21 +7,14 @@ enum { GUARD_BYTES = 64, GUARD = 0xa5 };
 
 static const size_t source_counts[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 17, 64, 65, 75, 515};
 
-static enum elem_type real_part(enum elem_type type)
-{
-    return type == TYPE_COMPLEX_FLOAT    ? TYPE_FLOAT
-           : type == TYPE_COMPLEX_DOUBLE ? TYPE_DOUBLE
-                                         : type;
-}
-
 static struct sources random_sources(enum elem_type type, enum shape shape, size_t nsources,
                                      size_t count)
 {
-    size_t size = elem_size(real_part(type)), reals = count * elem_size(type) / size;
+    size_t size = elem_size(elem_real_type(type)), reals = count * elem_size(type) / size;
     struct sources sources = sources_create(nsources, reals, size);
-    if (type >= TYPE_FLOAT)
-        sources_fill(sources, format_of(real_part(type)), shape, reals);
-    for (size_t s = 0; type < TYPE_FLOAT && s < nsources; s++)
+    if (is_floating(type))
+        sources_fill(sources, format_of(elem_real_type(type)), shape, reals);
+    for (size_t s = 0; !is_floating(type) && s < nsources; s++)
         random_bytes(sources.arrays[s], count * size);
     return sources;
 }
@@ -89,8 +82,8 @@ static void check_fold(enum elem_type type, enum reduce_op op, enum shape shape,
 
 static void integer_folds(void)
 {
-    for (enum elem_type type = TYPE_INT8; type <= TYPE_UINT64; type++) {
-        for (enum reduce_op op = OP_AND; op <= OP_PROD; op++) {
+    FOR_EACH_TYPE (type, INTEGER_TYPES) {
+        FOR_EACH_OP (op, INTEGER_OPS) {
             for (size_t n = 0; n < LENGTH(source_counts); n++)
                 check_fold(type, op, SHAPE_ALIKE, source_counts[n], random_below(150));
             check_fold(type, op, SHAPE_ALIKE, 11, 4100 / elem_size(type));
@@ -114,15 +107,17 @@ static void check_floating(enum elem_type type, enum reduce_op op)
 
 static void tree_folds(void)
 {
-    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_COMPLEX_DOUBLE; type++) {
-        for (enum reduce_op op = type <= TYPE_LONG_DOUBLE ? OP_MAX : OP_SUM; op <= OP_PROD; op++)
-            check_floating(type, op);
+    FOR_EACH_TYPE (type, REAL_TYPES, COMPLEX_TYPES) {
+        FOR_EACH_OP (op, REAL_OPS) {
+            if (elem_class_of(type) == CLASS_REAL || op_rounds(op))
+                check_floating(type, op);
+        }
     }
 }
 
 static void exact_folds(void)
 {
-    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_COMPLEX_DOUBLE; type++)
+    FOR_EACH_TYPE (type, REAL_TYPES, COMPLEX_TYPES)
         check_floating(type, OP_EXACT_SUM);
     for (size_t nsources = 3; nsources <= 9; nsources++) {
         for (enum shape shape = 0; shape < SHAPE_COUNT; shape++) {
@@ -180,7 +175,7 @@ static void known_answers(void)
 static void ties_broken_from_afar(void)
 {
     enum { COUNT = 16, MAX_ONES = 8 };
-    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++) {
+    FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_DOUBLE) {
         long double half_ulp = ldexpl(1, -format_of(type).digits);
         for (int round = 0; round < 4 * 100; round++) {
             size_t ones = (size_t)MAX_ONES >> round % 4;
@@ -241,7 +236,7 @@ static void check_travel(enum elem_type type, struct sources sources, size_t cou
 
 static void travelling_sums(void)
 {
-    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_LONG_DOUBLE; type++) {
+    FOR_EACH_TYPE (type, REAL_TYPES) {
         for (int round = 0; round < (type == TYPE_LONG_DOUBLE ? 5 : 60) * SHAPE_COUNT; round++) {
             size_t count = random_below(20);
             struct sources sources =

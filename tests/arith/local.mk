@@ -1,4 +1,4 @@
-ARITH_TESTS = tests/arith/scalar tests/arith/fold tests/arith/array
+ARITH_TESTS = tests/arith/elements tests/arith/scalar tests/arith/fold tests/arith/array
 check_PROGRAMS += $(ARITH_TESTS)
 TESTS += $(ARITH_TESTS)
 
@@ -6,11 +6,13 @@ TESTS += $(ARITH_TESTS)
 EXTRA_DIST += tests/arith/accum-v1.bin tests/arith/digests.c
 
 check_LTLIBRARIES += tests/arith/libsupport.la
-tests_arith_libsupport_la_SOURCES = tests/arith/controls.h tests/arith/oracle.c \
+tests_arith_libsupport_la_SOURCES = tests/arith/controls.h tests/arith/each.h tests/arith/oracle.c \
 	tests/arith/oracle.h tests/arith/samples.c tests/arith/samples.h tests/arith/support.h
 tests_arith_libsupport_la_CPPFLAGS = $(UNIT_CPPFLAGS)
 ARITH_TEST_LIBS = tests/arith/libsupport.la libkernel.la $(TEST_LIBS) -lm
 
+tests_arith_elements_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_arith_elements_LDADD = $(ARITH_TEST_LIBS)
 tests_arith_scalar_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_arith_scalar_LDADD = $(ARITH_TEST_LIBS)
 tests_arith_fold_CPPFLAGS = $(UNIT_CPPFLAGS)

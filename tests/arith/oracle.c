@@ -167,14 +167,22 @@ static uint64_t integer_step(enum reduce_op op, bool is_signed, int shift, uint6
 static void reduce_integers(enum elem_type type, enum reduce_op op, void *result, const char *x,
                             size_t count)
 {
-    size_t size = (size_t)1 << (type - TYPE_INT8) / 2;
+    static const struct {
+        size_t size;
+        bool is_signed;
+    } integers[TYPE_COUNT] = {
+        [TYPE_INT8] = {1, true},    [TYPE_UINT8] = {1, false},  [TYPE_INT16] = {2, true},
+        [TYPE_UINT16] = {2, false}, [TYPE_INT32] = {4, true},   [TYPE_UINT32] = {4, false},
+        [TYPE_INT64] = {8, true},   [TYPE_UINT64] = {8, false},
+    };
+    size_t size = integers[type].size;
     int shift = 64 - 8 * (int)size;
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t value = 0;
         memcpy(&value, x + i * size, size);
         value <<= shift;
-        total = i == 0 ? value : integer_step(op, (type - TYPE_INT8) % 2 == 0, shift, total, value);
+        total = i == 0 ? value : integer_step(op, integers[type].is_signed, shift, total, value);
     }
     total >>= shift;
     memcpy(result, &total, size);
@@ -183,10 +191,10 @@ static void reduce_integers(enum elem_type type, enum reduce_op op, void *result
 void oracle_reduce(enum elem_type type, enum reduce_op op, void *result, const void *x,
                    size_t count)
 {
-    if (type <= TYPE_UINT64)
-        reduce_integers(type, op, result, x, count);
-    else if (type <= TYPE_LONG_DOUBLE)
+    if (type == TYPE_FLOAT || type == TYPE_DOUBLE || type == TYPE_LONG_DOUBLE)
         oracle_real(type, op, result, x, NULL, count);
-    else
+    else if (type == TYPE_COMPLEX_FLOAT || type == TYPE_COMPLEX_DOUBLE)
         reduce_complex(type == TYPE_COMPLEX_FLOAT ? TYPE_FLOAT : TYPE_DOUBLE, op, result, x, count);
+    else
+        reduce_integers(type, op, result, x, count);
 }

@@ -17,8 +17,8 @@ static void steps(void)
         float got_f[] = {float_maximum(f[0], f[1]), float_minimum(f[0], f[1])};
         double got_d[] = {double_maximum(d[0], d[1]), double_minimum(d[0], d[1])};
         for (int i = 0; i < 2; i++) {
-            oracle_reduce(TYPE_FLOAT, OP_MAX + i, &want_f[i], f, 2);
-            oracle_reduce(TYPE_DOUBLE, OP_MAX + i, &want_d[i], d, 2);
+            oracle_reduce(TYPE_FLOAT, i ? OP_MIN : OP_MAX, &want_f[i], f, 2);
+            oracle_reduce(TYPE_DOUBLE, i ? OP_MIN : OP_MAX, &want_d[i], d, 2);
         }
         EXPECT_BITS(got_f, want_f, sizeof got_f, "max and min of %a, %a:", f[0], f[1]);
         EXPECT_BITS(got_d, want_d, sizeof got_d, "max and min of %a, %a:", d[0], d[1]);

@@ -7,6 +7,7 @@
 #include "arith/wide.h"
 #include "controls.h"
 #include "cunit_tap.h"
+#include "each.h"
 #include "kernel/fpenv.h"
 #include "kernel/kernel.h"
 #include "oracle.h"

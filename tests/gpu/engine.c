@@ -16,6 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../arith/each.h"
 #include "arith/wide.h"
 #include "cunit_tap.h"
 #include "kernel/kernel.h"
@@ -51,16 +52,16 @@ static uint64_t random_start(void)
 
 static bool applies(enum elem_type type, enum reduce_op op)
 {
-    if (type < TYPE_FLOAT)
+    if (!is_floating(type))
         return op != OP_EXACT_SUM;
     if (type == TYPE_FLOAT || type == TYPE_DOUBLE)
-        return op >= OP_MAX;
+        return op == OP_MAX || op == OP_MIN || op_rounds(op);
     return type != TYPE_LONG_DOUBLE && (op == OP_SUM || op == OP_PROD);
 }
 
 static void test_launch_shapes(void)
 {
-    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++) {
+    FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_DOUBLE) {
         CU_ASSERT(fold_agrees(DEVICE, type, OP_SUM, SPREAD, 7, 12001));
         CU_ASSERT(fold_agrees(DEVICE, type, OP_EXACT_SUM, WHOLE_RANGE, 5, 3001));
         CU_ASSERT(arrays_agree(DEVICE, type, SPREAD, false, random_start(), 150001));
@@ -73,9 +74,9 @@ static void test_launch_shapes(void)
 
 static void test_every_fold(void)
 {
-    for (enum elem_type type = 0; type <= TYPE_COMPLEX_DOUBLE; type++)
+    FOR_EACH_TYPE (type, INTEGER_TYPES, REAL_TYPES, COMPLEX_TYPES)
         for (enum reduce_op op = 0; op < OP_COUNT; op++)
-            for (enum values values = 0; values < (type < TYPE_FLOAT ? 2 : VALUES_COUNT); values++)
+            for (enum values values = 0; values < (is_floating(type) ? VALUES_COUNT : 2); values++)
                 if (applies(type, op))
                     CU_ASSERT(fold_agrees(KINDS, type, op, values, 1 + random_below(7),
                                           1 + random_below(300)));
@@ -124,7 +125,7 @@ static void test_full_registers(void)
 static void test_wide(void)
 {
     for (enum values values = 0; values < VALUES_COUNT; values++)
-        for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++)
+        FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_DOUBLE)
             CU_ASSERT(wide_agrees(KINDS, type, values, 1 + random_below(700)));
     CU_ASSERT(wide_agrees(KINDS, TYPE_DOUBLE, SPREAD, 0));
 }
@@ -139,7 +140,7 @@ static void test_keys(void)
             CU_ASSERT(keys_agree(KINDS, random_real_type(), INTEGERS, order, KEY_COUNTS[i], count));
         }
     for (enum values values = 0; values < VALUES_COUNT; values++)
-        for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++)
+        FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_DOUBLE)
             CU_ASSERT(keys_agree(KINDS, type, values, SKEWED_SORTED, 20, 3000));
     CU_ASSERT(keys_agree(KINDS, TYPE_DOUBLE, INTEGERS, SORTED, 3, 0));
     CU_ASSERT(keys_agree(KINDS, TYPE_DOUBLE, INTEGERS, SORTED, 0, 0));

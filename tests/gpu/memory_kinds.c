@@ -74,14 +74,13 @@ void *random_values(enum elem_type type, enum values values, size_t count)
     unsigned char *array = malloc(bytes + 1);
     if (!array)
         abort();
-    if (type < TYPE_FLOAT) {
+    if (!is_floating(type)) {
         for (size_t i = 0; i < bytes; i++)
             array[i] = (unsigned char)random_bits();
         return array;
     }
 
-    bool single = type == TYPE_FLOAT || type == TYPE_COMPLEX_FLOAT;
-    struct format format = format_of(single ? TYPE_FLOAT : TYPE_DOUBLE);
+    struct format format = format_of(type);
     size_t reals = bytes / (size_t)format.bytes;
     for (size_t i = 0; i < reals; i++) {
         uint128 bits = random_real(format, values, i, reals);
