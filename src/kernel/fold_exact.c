@@ -186,12 +186,12 @@ __attribute__((noinline)) static void fold_vectors(enum elem_type type, void *de
                                                    const void *const *sources, size_t nsources,
                                                    size_t end)
 {
+    bool floats = float_else_double(type);
     /* While method 1 keeps failing at once, it is tried less and less often. */
     size_t detour = nsources > GROUP ? end : F32_LANES;
     for (size_t index = 0; index < end;) {
-        size_t stop = float_else_double(type)
-                          ? try_group(TYPE_FLOAT, dest, sources, nsources, index, end)
-                          : try_group(TYPE_DOUBLE, dest, sources, nsources, index, end);
+        size_t stop = floats ? try_group(TYPE_FLOAT, dest, sources, nsources, index, end)
+                             : try_group(TYPE_DOUBLE, dest, sources, nsources, index, end);
         if (stop == end)
             return;
         detour = stop == index ? 2 * detour : F32_LANES;
