@@ -10,10 +10,9 @@ build_id.h: $(IDENTIFYING_FILES)
 noinst_LTLIBRARIES += libcore.la
 libcore_la_SOURCES = \
 	src/api/accum.c src/api/arithmetic.h src/api/check.c src/api/check.h \
-	src/api/collectives.c src/api/contexts.c src/api/device_heap.c src/api/entry.h \
-	src/api/exit.c src/api/global.c src/api/heap.c src/api/lifetime.h src/api/locks.c \
-	src/api/queries.c src/api/reductions.c src/api/rma.c src/api/start.c src/api/teams.c \
-	src/api/tracing.c src/api/tracing.h src/api/watch.c \
+	src/api/collectives.c src/api/contexts.c src/api/entry.h src/api/global.c src/api/heap.c \
+	src/api/locks.c src/api/queries.c src/api/reductions.c src/api/rma.c src/api/setup.c \
+	src/api/teams.c src/api/watch.c \
 	src/base/common.h src/base/copy.h src/base/handle.c src/base/handle.h src/base/message.c \
 	src/base/message.h src/base/module.c src/base/module.h src/base/parse.c src/base/parse.h \
 	src/base/settings.c src/base/settings.h src/base/thread.h src/base/variables.def \
@@ -29,6 +28,11 @@ libcore_la_SOURCES = \
 	src/memory/descriptors.h src/memory/gpu.c src/memory/gpu.h src/memory/gpu_interface.h \
 	src/memory/own.c src/memory/own.h src/memory/segment.c src/memory/segment.h \
 	src/memory/statics.c src/memory/statics.h \
+	src/runtime/device_heap.c src/runtime/device_heap.h src/runtime/exit.c src/runtime/exit.h \
+	src/runtime/finalize.c src/runtime/finalize.h src/runtime/global_exit.c \
+	src/runtime/global_exit.h src/runtime/heap.c src/runtime/heap.h src/runtime/mode.c \
+	src/runtime/mode.h src/runtime/start.c src/runtime/start.h src/runtime/state.c \
+	src/runtime/state.h src/runtime/tracing.c src/runtime/tracing.h \
 	src/team/channel.c src/team/channel.h src/team/context.c src/team/context.h \
 	src/team/grouping.c src/team/grouping.h src/team/link.c src/team/link.h \
 	src/team/placement.h src/team/round.c src/team/signature.c src/team/signature.h \
@@ -38,7 +42,7 @@ libcore_la_SOURCES = \
 	src/transport/watchdog.c src/transport/watchdog.h
 libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS) -DMODULE_DIRECTORY='"$(pkglibdir)"'
 libcore_la_CFLAGS = $(LIBRARY_CFLAGS)
-libcore_la_LIBADD = libkernel.la libtrace.la $(PMIX_LIBS) -ldl -lrt
+libcore_la_LIBADD = libkernel.la libtrace.la $(PMIX_LIBS) -ldl
 
 lib_LTLIBRARIES = libreproshmem.la
 libreproshmem_la_SOURCES =

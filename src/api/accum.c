@@ -2,7 +2,7 @@
 #include "arith/accum.h"
 
 #include "api/arithmetic.h"
-#include "api/tracing.h"
+#include "runtime/tracing.h"
 
 _Static_assert(sizeof(struct accum) == sizeof(shmemx_accum_t), "the two are one format");
 

@@ -1,6 +1,6 @@
 #include "api/check.h"
 
-#include "api/lifetime.h"
+#include "runtime/state.h"
 
 void shmemi_fail_not_running(void)
 {

@@ -2,7 +2,7 @@
 #include "coll/global.h"
 
 #include "api/arithmetic.h"
-#include "api/tracing.h"
+#include "runtime/tracing.h"
 
 static uint64_t digest_arrays(const struct call *call, const struct arrays *arrays)
 {

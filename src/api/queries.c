@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "api/check.h"
-#include "api/lifetime.h"
 #include "memory/statics.h"
+#include "runtime/state.h"
 
 /* Programs often print these two after shmem_finalize. */
 static const struct last_job *last_job(routine_t routine)

@@ -1,6 +1,6 @@
 /* The specification's reductions and scans. */
 #include "api/arithmetic.h"
-#include "api/tracing.h"
+#include "runtime/tracing.h"
 
 /* One rounded addition is already exact, and a complex sum is two real ones. */
 static inline void make_exact(struct reduction *reduction, const struct team *team)

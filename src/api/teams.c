@@ -1,7 +1,7 @@
 /* Team routines. */
 #include "api/check.h"
-#include "api/lifetime.h"
 #include "coll/coll.h"
+#include "runtime/mode.h"
 
 int shmemi_api_team_my_pe(routine_t routine, shmem_team_t handle)
 {

@@ -4,6 +4,9 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
+
+#include "base/message.h"
 
 /* Signals are the program's, so the thread blocks them all. Returns 0 or an error number. */
 static inline int start_thread(pthread_t *thread, const char *name, void *(*run)(void *))
@@ -16,6 +19,15 @@ static inline int start_thread(pthread_t *thread, const char *name, void *(*run)
     if (!error)
         pthread_setname_np(*thread, name);
     return error;
+}
+
+/* For a thread that the library cannot do without. */
+static inline bool start_needed_thread(pthread_t *thread, const char *name, void *(*run)(void *),
+                                       struct problem *problem)
+{
+    int error = start_thread(thread, name, run);
+    return !error || shmemi_problem(problem, "cannot start a thread (%s): raise ulimit -u or -v",
+                                    strerror(error));
 }
 
 #endif

@@ -129,18 +129,18 @@ static void find_neighbours(const struct roll *roll, int topic, int npes)
  * the library's own data an eighth. */
 static void choose_sizes(const struct roll *roll)
 {
-    size_t share = SIZE_MAX, mappable = SIZE_MAX;
+    size_t portion = SIZE_MAX, mappable = SIZE_MAX;
     for (const struct machine *machine = roll->machines; machine < roll->machines + roll->capacity;
          machine++) {
         if (machine->pes) {
-            share = min_size(share, machine->memory / (size_t)machine->pes);
+            portion = min_size(portion, machine->memory / (size_t)machine->pes);
             mappable = min_size(mappable, machine->address_space / (size_t)machine->pes);
         }
     }
-    size_t heap = shmemi_job.nodes > 1 ? min_size(share / 2, 2 * GIB) : share;
+    size_t heap = shmemi_job.nodes > 1 ? min_size(portion / 2, 2 * GIB) : portion;
     heap = min_size(min_size(heap, mappable / 2), roll->file_size) / MIB * MIB;
     shmemi_job.heap_bytes = setting_or(VAR_SYMMETRIC_SIZE, heap);
-    size_t own = min_size(min_size(share, mappable / 8), roll->file_size) / MIB * MIB;
+    size_t own = min_size(min_size(portion, mappable / 8), roll->file_size) / MIB * MIB;
     shmemi_job.own_bytes = max_size(own, 2 * MIB);
 }
 

@@ -1,7 +1,6 @@
 #include "transport/watchdog.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/queue.h>
 
 #include "base/settings.h"
@@ -100,11 +99,10 @@ static bool start(struct ticker *ticker, const char *name, void *(*run)(void *),
                   struct problem *problem)
 {
     pthread_mutex_lock(&lock);
-    int error = start_thread(&ticker->thread, name, run);
-    ticker->is_running = !error;
+    bool has_started = start_needed_thread(&ticker->thread, name, run, problem);
+    ticker->is_running = has_started;
     pthread_mutex_unlock(&lock);
-    return !error || shmemi_problem(problem, "cannot start a thread (%s): raise ulimit -u or -v",
-                                    strerror(error));
+    return has_started;
 }
 
 static void stop(struct ticker *ticker)

@@ -1,5 +1,5 @@
-/* How a PE's process ends: without shmem_finalize, through any PE's shmem_global_exit, or after a
- * failure on its node. */
+#include "runtime/global_exit.h"
+
 #include <dlfcn.h>
 #include <linux/futex.h>
 #include <stdio.h>
@@ -8,12 +8,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "api/check.h"
-#include "api/lifetime.h"
 #include "base/thread.h"
+#include "job/job.h"
 #include "job/launcher.h"
-#include "kernel/fpenv.h"
 #include "memory/own.h"
+#include "runtime/state.h"
+#include "transport/net.h"
 
 /* A PE's exit_request: one of these, and the status in the low byte. */
 enum {
@@ -29,17 +29,9 @@ enum { HANDLER_SECONDS = 5, FLUSH_SECONDS = 2, MEETING_SECONDS = 30 };
 /* How long the launcher may take to end a job that has failed. */
 enum { ABORT_SECONDS = 5 };
 
-static pid_t pe_process;
-static int exit_status;
 static pthread_t watcher;
 static bool is_watching;
 static atomic_bool is_in_global_exit; /* sequentially consistent */
-
-static void note_status(int status, void *unused)
-{
-    (void)unused;
-    exit_status = status & STATUS_BITS;
-}
 
 static bool request_exit(int local_rank, unsigned request)
 {
@@ -59,7 +51,7 @@ static void request_exit_of_node(unsigned request)
 /* The launcher cannot end the PEs of a node that it cannot reach, so they do it themselves. */
 static void announce_failure(void)
 {
-    if (getpid() == pe_process)
+    if (is_pe_process())
         request_exit_of_node(JOB_HAS_FAILED);
 }
 
@@ -70,17 +62,14 @@ static void answer_exit(const struct net_question *question, const void *payload
     request_exit_of_node((unsigned)question->subject);
 }
 
-void shmemi_exit_prepare(void)
+void shmemi_global_exit_prepare(void)
 {
-    if (!pe_process && on_exit(note_status, NULL) != 0)
-        shmemi_fail("no memory for an exit handler");
-    pe_process = getpid();
     shmemi_net_answer_with(ASK_EXIT, answer_exit);
 }
 
-bool shmemi_is_past_finalizing(void)
+bool shmemi_is_in_global_exit(void)
 {
-    return is_in_global_exit || getpid() != pe_process;
+    return is_in_global_exit;
 }
 
 /* A C++ program's cout and clog may have buffers of their own. They are zeros until constructed. */
@@ -158,17 +147,17 @@ static void *watch(void *unused)
     _exit((int)(request & STATUS_BITS));
 }
 
-bool shmemi_exit_watch(struct problem *problem)
+bool shmemi_global_exit_watch(struct problem *problem)
 {
-    int error = shmemi_job.npes > 1 ? start_thread(&watcher, "shmem-exit", watch) : 0;
-    is_watching = shmemi_job.npes > 1 && !error;
+    if (shmemi_job.npes == 1)
+        return true;
+    is_watching = start_needed_thread(&watcher, "shmem-exit", watch, problem);
     if (is_watching)
         shmemi_before_ending_job(announce_failure);
-    return !error || shmemi_problem(problem, "cannot start a thread (%s): raise ulimit -u or -v",
-                                    strerror(error));
+    return is_watching;
 }
 
-void shmemi_exit_unwatch(void)
+void shmemi_global_exit_unwatch(void)
 {
     if (is_watching) {
         shmemi_before_ending_job(NULL);
@@ -178,10 +167,9 @@ void shmemi_exit_unwatch(void)
     is_watching = false;
 }
 
-void shmemi_api_global_exit(routine_t routine, int status)
+void shmemi_global_exit(int status)
 {
-    shmemi_routine = routine->name;
-    if (!is_watching || getpid() != pe_process)
+    if (!is_watching || !is_pe_process())
         exit(status);
     if (!request_exit(shmemi_job.local_rank, FROM_THIS_PE | (status & STATUS_BITS))) {
         shmemi_ignore_failures();
@@ -203,26 +191,9 @@ void shmemi_api_global_exit(routine_t routine, int status)
     exit(status);
 }
 
-/* A destructor, since the program's exit handlers may still use the library. After a failure the
- * PE leaves without a word, which makes the launcher end the job. */
-__attribute__((destructor)) void shmemi_at_unload(void)
+void shmemi_global_exit_finish(void)
 {
-    static bool has_run;
-    if (has_run || getpid() != pe_process)
-        return;
-    has_run = true;
-    struct fp_state controls = fp_isolate();
-    if (is_in_global_exit) {
-        leave_together_once();
-        if (own_header(shmemi_job.local_rank)->exit_request < FROM_THIS_PE)
-            shmemi_await_end(); /* the watcher has the status */
-    } else if (shmemi_job.npes && exit_status != 0) {
-        if (shmemi_net)
-            shmemi_net->freeze();
-    } else {
-        if (shmemi_job.npes)
-            shmemi_finalize_at_exit();
-        shmemi_launcher_disconnect();
-    }
-    fp_restore(controls);
+    leave_together_once();
+    if (own_header(shmemi_job.local_rank)->exit_request < FROM_THIS_PE)
+        shmemi_await_end(); /* the watcher has the status */
 }

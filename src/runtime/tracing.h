@@ -1,6 +1,6 @@
 /* Recording reductions, when SHMEM_REDUCE_TRACE asks for it. */
-#ifndef API_TRACING_H
-#define API_TRACING_H
+#ifndef RUNTIME_TRACING_H
+#define RUNTIME_TRACING_H
 
 #include "base/message.h"
 #include "coll/coll.h"

@@ -1,4 +1,4 @@
-#include "api/tracing.h"
+#include "runtime/tracing.h"
 
 #include "arith/sizes.h"
 #include "base/settings.h"

@@ -1,8 +1,11 @@
-/* Making the symmetric heap on the GPU, which the PEs of a node map through CUDA IPC. */
-#include "api/check.h"
-#include "api/lifetime.h"
+#include "runtime/device_heap.h"
+
+#include <string.h>
+
 #include "base/settings.h"
 #include "coll/coll.h"
+#include "job/job.h"
+#include "memory/gpu.h"
 
 static struct extent *extent_in(int local_rank)
 {
@@ -20,9 +23,9 @@ static size_t wanted_size(const struct gpu_module *gpu, struct problem *problem)
         return 0;
     }
     shmemi_gpu_enter_home();
-    size_t share = gpu->free_bytes() / 2 / (size_t)shmemi_job.machine_pes;
+    size_t portion = gpu->free_bytes() / 2 / (size_t)shmemi_job.machine_pes;
     gpu->leave();
-    return round_up(max_size(setting_or(VAR_DEVICE_SYMMETRIC_SIZE, share), 1), 4 * KIB);
+    return round_up(max_size(setting_or(VAR_DEVICE_SYMMETRIC_SIZE, portion), 1), 4 * KIB);
 }
 
 /* The world's channel has the node's PEs in the order of their local ranks. */
@@ -88,16 +91,4 @@ void shmemi_device_heap_release(void)
     shmemi_gpu_enter_home();
     loaded_gpu()->release(shmemi_memory.segments[SEGMENT_DEVICE].base);
     loaded_gpu()->leave();
-}
-
-int shmemi_api_cuda_set_stream(routine_t routine, void *stream)
-{
-    enter(routine);
-    struct problem problem = {0};
-    if (!shmemi_gpu_load(&problem)) {
-        shmemi_warn("%s", problem.text);
-        return 1;
-    }
-    loaded_gpu()->set_stream(stream);
-    return 0;
 }

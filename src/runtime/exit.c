@@ -1,0 +1,48 @@
+#include "runtime/exit.h"
+
+#include <stdlib.h>
+
+#include "job/job.h"
+#include "job/launcher.h"
+#include "kernel/fpenv.h"
+#include "runtime/finalize.h"
+#include "runtime/global_exit.h"
+#include "runtime/state.h"
+#include "transport/net.h"
+
+static int exit_status;
+
+static void note_status(int status, void *unused)
+{
+    (void)unused;
+    exit_status = status & 0xff;
+}
+
+void shmemi_exit_prepare(void)
+{
+    if (!shmemi_pe_process && on_exit(note_status, NULL) != 0)
+        shmemi_fail("no memory for an exit handler");
+    shmemi_pe_process = getpid();
+}
+
+/* A destructor, since the program's exit handlers may still use the library. After a failure the
+ * PE leaves without a word, which makes the launcher end the job. */
+__attribute__((destructor)) void shmemi_at_unload(void)
+{
+    static bool has_run;
+    if (has_run || !is_pe_process())
+        return;
+    has_run = true;
+    struct fp_state controls = fp_isolate();
+    if (shmemi_is_in_global_exit()) {
+        shmemi_global_exit_finish();
+    } else if (shmemi_job.npes && exit_status != 0) {
+        if (shmemi_net)
+            shmemi_net->freeze();
+    } else {
+        if (shmemi_job.npes)
+            shmemi_finalize_at_exit();
+        shmemi_launcher_disconnect();
+    }
+    fp_restore(controls);
+}

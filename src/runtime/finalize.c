@@ -1,0 +1,77 @@
+#include "runtime/finalize.h"
+
+#include "coll/coll.h"
+#include "coll/scratch.h"
+#include "kernel/fpenv.h"
+#include "memory/own.h"
+#include "runtime/device_heap.h"
+#include "runtime/global_exit.h"
+#include "runtime/heap.h"
+#include "runtime/state.h"
+#include "runtime/tracing.h"
+#include "transport/rma.h"
+#include "transport/watchdog.h"
+
+void shmemi_stop_services(void)
+{
+    shmemi_global_exit_unwatch();
+    shmemi_tracing_stop();
+    if (shmemi_job.nodes > 1)
+        shmemi_net_stop();
+    shmemi_device_heap_detach();
+    shmemi_teams_stop();
+    for (struct waiter waiter = {0}; !shmemi_channel_reclaim();)
+        wait_pause(&waiter);
+    shmemi_device_heap_release();
+    shmemi_gpu_stop();
+    shmemi_scratch_free();
+    shmemi_heap_stop();
+    shmemi_own_stop();
+    shmemi_segments_unmap();
+}
+
+/* On a team of its own, so that it cannot be taken for another PE's collective. */
+static void take_leave(void)
+{
+    struct team *team = shmemi_predefined_teams[TEAM_OF_FINALIZE];
+    rma_quiet(DEFAULT_CONTEXT);
+    atomic_store_explicit(&own_header(shmemi_job.local_rank)->is_finalizing, true,
+                          memory_order_release);
+    team_begin(team, signature_of(CALL_FINALIZE, 0, 0));
+    shmemi_barrier(team);
+    shmemi_watchdog_stop(); /* the others no longer answer */
+}
+
+/* A call too many does nothing, since exit handlers often make one. */
+void shmemi_finalize(void)
+{
+    if (shmemi_is_in_global_exit() || !is_pe_process())
+        return;
+    pthread_mutex_lock(&shmemi_lifetime_lock);
+    if (shmemi_unmatched_starts > 1) {
+        struct team *world = shmemi_predefined_teams[TEAM_WORLD];
+        rma_quiet(DEFAULT_CONTEXT);
+        team_begin(world, signature_of(CALL_BARRIER, 0, 0));
+        shmemi_barrier(world);
+    } else if (shmemi_unmatched_starts == 1) {
+        struct fp_state controls = fp_isolate();
+        take_leave();
+        shmemi_stop_services();
+        shmemi_job_leave();
+        fp_restore(controls);
+    }
+    shmemi_unmatched_starts -= shmemi_unmatched_starts > 0;
+    pthread_mutex_unlock(&shmemi_lifetime_lock);
+}
+
+void shmemi_finalize_at_exit(void)
+{
+    shmemi_routine = "exit";
+    take_leave();
+    shmemi_global_exit_unwatch();
+    shmemi_tracing_stop();
+    if (shmemi_job.nodes > 1)
+        shmemi_net_stop();
+    shmemi_unmatched_starts = 0;
+    shmemi_job.npes = 0;
+}
