@@ -27,7 +27,7 @@ bool shmemi_ucx_post(ucp_ep_h endpoint, enum message_kind kind, const void *data
     if (!shmemi_ucx_is_pending(ucp_am_send_nbx(endpoint, kind, NULL, 0, data, bytes, &parameters),
                                pe))
         return false;
-    shmemi_ucx_progress_rearm(WORKER_ONE_SIDED);
+    have_worker_rearmed(WORKER_ONE_SIDED);
     return true;
 }
 

@@ -109,7 +109,7 @@ static void on_sent(void *request, ucs_status_t status, void *argument)
     struct batch *batch = argument;
     shmemi_ucx_release(request, status, batch->header.target->pe);
     batch->is_being_sent = false;
-    shmemi_ucx_mark_ready(batch->header.target);
+    mark_ready(batch->header.target);
 }
 
 /* An open batch that stays behind leaves when a receipt comes, so it needs no timer. */
@@ -159,7 +159,7 @@ void shmemi_ucx_on_receipt(const char *data, size_t bytes, ucp_ep_h sender)
             batch = STAILQ_NEXT(batch, link);
         deliver_results(batch, data + sizeof receipt);
     }
-    shmemi_ucx_mark_ready(receipt.target);
+    mark_ready(receipt.target);
 }
 
 static void recycle(struct batch *batch)

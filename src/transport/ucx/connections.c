@@ -88,7 +88,7 @@ struct net_peer *shmemi_ucx_connect(int pe, const void *address)
     SLIST_INSERT_HEAD(&peers, peer, link);
     make_endpoint(peer, WORKER_ONE_SIDED, packed + worker_offset(head, WORKER_ONE_SIDED));
     peer->has_rdma = shmemi_ucx_has_rdma(peer->endpoints[WORKER_ONE_SIDED]);
-    shmemi_ucx_progress_rearm(WORKER_ONE_SIDED);
+    have_worker_rearmed(WORKER_ONE_SIDED);
     leave_worker(worker);
     return peer;
 }
@@ -103,7 +103,7 @@ ucp_ep_h shmemi_ucx_message_endpoint(struct net_peer *peer)
 static void finish_closing(struct net_op *op)
 {
     finish_op(op);
-    shmemi_ucx_progress_wake();
+    wake_progress_thread();
 }
 
 static void on_closed(void *request, ucs_status_t status, void *op)

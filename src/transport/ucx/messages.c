@@ -55,7 +55,7 @@ void shmemi_ucx_send(struct net_peer *peer, uint64_t tag, const void *data, size
         finish_op(op);
         free(copy);
     }
-    shmemi_ucx_progress_rearm(WORKER_MESSAGES);
+    have_worker_rearmed(WORKER_MESSAGES);
     leave_worker(worker);
 }
 
@@ -70,6 +70,6 @@ void shmemi_ucx_receive(uint64_t tag, void *data, size_t bytes, struct net_op *o
         after_receiving();
         finish_op(op);
     }
-    shmemi_ucx_progress_rearm(WORKER_MESSAGES);
+    have_worker_rearmed(WORKER_MESSAGES);
     leave_worker(worker);
 }

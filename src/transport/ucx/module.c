@@ -6,10 +6,6 @@
 #include "build_id.h"
 #include "transport/ucx/one_sided.h"
 
-struct ucx shmemi_ucx = {
-    .workers = {{.lock = PTHREAD_MUTEX_INITIALIZER}, {.lock = PTHREAD_MUTEX_INITIALIZER}},
-};
-
 static message_handler *const handlers[MESSAGE_KINDS] = {
     [MESSAGE_FIRST_BATCH] = shmemi_ucx_on_batch, [MESSAGE_BATCH] = shmemi_ucx_on_batch,
     [MESSAGE_RECEIPT] = shmemi_ucx_on_receipt,   [MESSAGE_KEY_REQUEST] = shmemi_ucx_on_key_request,

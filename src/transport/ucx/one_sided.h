@@ -35,12 +35,27 @@ struct receipt {
     uint64_t number;
 };
 
-/* requests.c. The first three are entry points. */
-bool shmemi_ucx_submit(struct net_peer *peer, struct net_request *request);
+static inline void set_listed(struct peer_list *list, struct listing *listing,
+                              struct net_peer *peer, bool is_listed)
+{
+    if (is_listed && !listing->peer)
+        LIST_INSERT_HEAD(list, listing, link);
+    else if (!is_listed && listing->peer)
+        LIST_REMOVE(listing, link);
+    listing->peer = is_listed ? peer : NULL;
+}
+
+/* Something has happened that may let the peer's queues move. */
+static inline void mark_ready(struct net_peer *peer)
+{
+    set_listed(&shmemi_ucx.ready, &peer->ready, peer, true);
+}
+
+/* requests.c. The first two are entry points. */
 void shmemi_ucx_fence(void);
 void shmemi_ucx_quiet(struct net_peer *peer, uintptr_t context, struct net_op *op);
-/* Something has happened that may let the peer's queues move. */
-void shmemi_ucx_mark_ready(struct net_peer *peer);
+/* Takes as much of the request as there is room for. Returns whether that has filled a batch. */
+bool shmemi_ucx_queue(struct net_peer *peer, struct net_request *request);
 /* Moves all that can move. Returns whether there was anything to look at. */
 bool shmemi_ucx_dispatch(void);
 /* For a thread that starts to wait: what it has asked for should not wait for company. */

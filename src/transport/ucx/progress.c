@@ -37,7 +37,7 @@
 #define FOR_EVER UINT64_MAX
 
 static pthread_t thread;
-static int wake_fd = -1, timer_fd = -1;
+static int timer_fd = -1;
 static atomic_bool must_stop;        /* sequentially consistent */
 static bool messages_have_signalled; /* the thread's own */
 
@@ -67,19 +67,6 @@ static void set_timer(uint64_t now)
                           NULL);
 }
 
-void shmemi_ucx_progress_wake(void)
-{
-    (void)eventfd_write(wake_fd, 1);
-}
-
-void shmemi_ucx_progress_rearm(enum net_worker which)
-{
-    struct worker *worker = &shmemi_ucx.workers[which];
-    if (worker->is_watched)
-        shmemi_ucx_progress_wake();
-    worker->is_watched = false;
-}
-
 /* With the lock held. Returns whether anything happened, and gives the time. */
 static bool progress_one_sided(struct worker *worker, uint64_t *now)
 {
@@ -94,7 +81,8 @@ static bool progress_one_sided(struct worker *worker, uint64_t *now)
     return is_active;
 }
 
-bool shmemi_ucx_poll_locked(void)
+/* Polls the one-sided worker, for a thread that holds its lock. Open batches stay open. */
+static bool poll_locked(void)
 {
     struct worker *worker = &shmemi_ucx.workers[WORKER_ONE_SIDED];
     uint64_t now, until = read_time(&standby_until);
@@ -117,11 +105,24 @@ bool shmemi_ucx_poll(enum net_worker which)
     if (which == WORKER_ONE_SIDED)
         shmemi_ucx_close_batches();
     else
-        shmemi_ucx_progress_rearm(which);
-    bool is_active = which == WORKER_ONE_SIDED ? shmemi_ucx_poll_locked()
-                                               : ucp_worker_progress(worker->handle) != 0;
+        have_worker_rearmed(which);
+    bool is_active =
+        which == WORKER_ONE_SIDED ? poll_locked() : ucp_worker_progress(worker->handle) != 0;
     leave_worker(worker);
     return is_active;
+}
+
+bool shmemi_ucx_submit(struct net_peer *peer, struct net_request *request)
+{
+    struct worker *worker = enter_worker(WORKER_ONE_SIDED);
+    bool fills_batch = shmemi_ucx_queue(peer, request);
+    /* Threads that pour out requests keep all others from the lock, so they take turns to poll. */
+    if (request->bytes || fills_batch)
+        poll_locked();
+    else
+        shmemi_ucx_dispatch();
+    leave_worker(worker);
+    return !request->bytes;
 }
 
 bool shmemi_ucx_serve(void)
@@ -160,7 +161,7 @@ static void sleep_on(int fd, uint64_t longest)
     struct worker *messages = &shmemi_ucx.workers[WORKER_MESSAGES];
     bool watches_messages = arm_messages();
     struct pollfd events[] = {
-        {wake_fd, POLLIN, 0},
+        {shmemi_ucx.wake_fd, POLLIN, 0},
         {fd, POLLIN, 0},
         {watches_messages ? messages->event_fd : -1, POLLIN, 0},
     };
@@ -171,7 +172,7 @@ static void sleep_on(int fd, uint64_t longest)
         return;
     eventfd_t wakings;
     if (events[0].revents)
-        (void)eventfd_read(wake_fd, &wakings);
+        (void)eventfd_read(shmemi_ucx.wake_fd, &wakings);
     messages_have_signalled |= events[2].revents != 0;
 }
 
@@ -243,19 +244,21 @@ static void *run(void *unused)
 
 static void close_descriptors(void)
 {
-    if (wake_fd >= 0)
-        close(wake_fd);
+    if (shmemi_ucx.wake_fd >= 0)
+        close(shmemi_ucx.wake_fd);
     if (timer_fd >= 0)
         close(timer_fd);
-    wake_fd = timer_fd = -1;
+    shmemi_ucx.wake_fd = timer_fd = -1;
 }
 
 int shmemi_ucx_progress_start(void)
 {
     must_stop = false;
-    wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    shmemi_ucx.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-    int error = wake_fd < 0 || timer_fd < 0 ? errno : start_thread(&thread, "shmem-progress", run);
+    int error = shmemi_ucx.wake_fd < 0 || timer_fd < 0
+                    ? errno
+                    : start_thread(&thread, "shmem-progress", run);
     if (error)
         close_descriptors();
     return error;
@@ -263,10 +266,10 @@ int shmemi_ucx_progress_start(void)
 
 void shmemi_ucx_progress_stop(void)
 {
-    if (wake_fd < 0)
+    if (shmemi_ucx.wake_fd < 0)
         return;
     must_stop = true;
-    shmemi_ucx_progress_wake();
+    wake_progress_thread();
     pthread_join(thread, NULL);
     close_descriptors();
 }

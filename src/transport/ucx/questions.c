@@ -47,7 +47,7 @@ void shmemi_ucx_on_question(const char *data, size_t bytes, ucp_ep_h sender)
     entry->letter = memcpy(entry + 1, data, bytes);
     STAILQ_INSERT_TAIL(&inbox, entry, link);
     inbox_count++;
-    shmemi_ucx_progress_wake();
+    wake_progress_thread();
 }
 
 static struct unanswered *take_question(void)

@@ -167,7 +167,7 @@ void shmemi_ucx_on_key(const char *data, size_t bytes, ucp_ep_h sender)
     shmemi_ucx_check(
         ucp_ep_rkey_unpack(peer->endpoints[WORKER_ONE_SIDED], data + sizeof head, &region->key),
         peer->pe);
-    shmemi_ucx_mark_ready(peer);
+    mark_ready(peer);
 }
 
 void shmemi_ucx_drop_keys(struct net_peer *peer)

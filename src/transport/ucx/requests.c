@@ -27,8 +27,8 @@ struct milestone {
     struct net_op *op;
 };
 
-/* The peers with incomplete requests, with something to look at, and with an open batch. */
-static LIST_HEAD(peer_list, listing) busy, ready, withholding;
+/* The peers with incomplete requests, and those with an open batch. */
+static struct peer_list busy, withholding;
 
 /* The sum of the peers' backlogs. Written under the lock with release; a quiet that acquires 0 has
  * nothing to wait for. */
@@ -38,21 +38,6 @@ static bool is_draining;
 
 /* Relaxed: whatever orders a fence before a request in the program orders this as well. */
 static atomic_uint_fast64_t fences;
-
-static void set_listed(struct peer_list *list, struct listing *listing, struct net_peer *peer,
-                       bool is_listed)
-{
-    if (is_listed && !listing->peer)
-        LIST_INSERT_HEAD(list, listing, link);
-    else if (!is_listed && listing->peer)
-        LIST_REMOVE(listing, link);
-    listing->peer = is_listed ? peer : NULL;
-}
-
-void shmemi_ucx_mark_ready(struct net_peer *peer)
-{
-    set_listed(&ready, &peer->ready, peer, true);
-}
 
 bool shmemi_ucx_has_outstanding(void)
 {
@@ -106,10 +91,10 @@ bool shmemi_ucx_dispatch(void)
     bool has_any = false;
     for (;; has_any = true) {
         has_any |= shmemi_ucx_send_receipts();
-        if (LIST_EMPTY(&ready))
+        if (LIST_EMPTY(&shmemi_ucx.ready))
             return has_any;
-        struct net_peer *peer = LIST_FIRST(&ready)->peer;
-        set_listed(&ready, &peer->ready, peer, false);
+        struct net_peer *peer = LIST_FIRST(&shmemi_ucx.ready)->peer;
+        set_listed(&shmemi_ucx.ready, &peer->ready, peer, false);
         advance(peer, false);
     }
 }
@@ -120,7 +105,7 @@ static void hasten(struct net_peer *peer, struct position position)
     if (position.batch == peer->batches.queued)
         peer->batches.open = NULL;
     shmemi_ucx_want_flush(peer, position.transfer);
-    shmemi_ucx_mark_ready(peer);
+    mark_ready(peer);
 }
 
 void shmemi_ucx_close_batches(void)
@@ -212,9 +197,8 @@ static bool queue_piece(struct net_peer *peer, struct net_request *request)
     return fills_batch;
 }
 
-bool shmemi_ucx_submit(struct net_peer *peer, struct net_request *request)
+bool shmemi_ucx_queue(struct net_peer *peer, struct net_request *request)
 {
-    struct worker *worker = enter_worker(WORKER_ONE_SIDED);
     uint64_t fences_now = atomic_load_explicit(&fences, memory_order_relaxed);
     if (peer->fences_seen != fences_now) {
         peer->fences_seen = fences_now;
@@ -227,13 +211,7 @@ bool shmemi_ucx_submit(struct net_peer *peer, struct net_request *request)
     if (is_awaited)
         peer->batches.open = NULL;
     advance(peer, request->more_follow && !request->bytes);
-    /* Threads that pour out requests keep all others from the lock, so they take turns to poll. */
-    if (request->bytes || fills_batch)
-        shmemi_ucx_poll_locked();
-    else
-        shmemi_ucx_dispatch();
-    leave_worker(worker);
-    return !request->bytes;
+    return fills_batch;
 }
 
 void shmemi_ucx_fence(void)

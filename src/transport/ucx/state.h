@@ -14,6 +14,7 @@
 #define TRANSPORT_UCX_STATE_H
 
 #include <pthread.h>
+#include <sys/eventfd.h>
 #include <sys/queue.h>
 #include <ucp/api/ucp.h>
 
@@ -64,11 +65,13 @@ struct transfer_queue {
     enum { NOT_FLUSHING, FLUSHING, MUST_READ_BACK, READING_BACK } flush;
 };
 
-/* A peer's place in one of the lists of requests.c. */
+/* A peer's place in a list of peers. */
 struct listing {
     LIST_ENTRY(listing) link;
     struct net_peer *peer; /* NULL while it is not listed */
 };
+
+LIST_HEAD(peer_list, listing);
 
 struct net_peer {
     SLIST_ENTRY(net_peer) link;
@@ -94,7 +97,9 @@ struct ucx {
     ucp_context_h context;
     int card_ports;      /* of RDMA cards, which pin the memory that they use */
     bool has_weak_fence; /* ucp_worker_fence does not block, and all puts take one lane */
+    int wake_fd;         /* wakes the progress thread; -1 while there is none */
     struct worker workers[WORKER_COUNT];
+    struct peer_list ready; /* the peers that shmemi_ucx_dispatch must look at */
     atomic_bool is_closing; /* sequentially consistent; broken connections are then expected */
     /* Released before a send and acquired after a receive. What one of our threads sends can cause
      * what another receives, and neither C nor a race detector would see that order otherwise. */
@@ -132,6 +137,20 @@ static inline void leave_worker(struct worker *worker)
 {
     fp_restore(worker->holder_controls);
     pthread_mutex_unlock(&worker->lock);
+}
+
+static inline void wake_progress_thread(void)
+{
+    (void)eventfd_write(shmemi_ucx.wake_fd, 1);
+}
+
+/* With the worker's lock held: UCX may have been left work that raises no event. */
+static inline void have_worker_rearmed(enum net_worker which)
+{
+    struct worker *worker = &shmemi_ucx.workers[which];
+    if (worker->is_watched)
+        wake_progress_thread();
+    worker->is_watched = false;
 }
 
 static inline void before_sending(void)
@@ -214,11 +233,7 @@ void shmemi_ucx_forget_questions(void);
 /* progress.c. start returns 0 or an error number. */
 int shmemi_ucx_progress_start(void);
 void shmemi_ucx_progress_stop(void);
-void shmemi_ucx_progress_wake(void);
-/* With the worker's lock held: UCX may have been left work that raises no event. */
-void shmemi_ucx_progress_rearm(enum net_worker which);
-/* Polls the one-sided worker, for a thread that holds its lock. Open batches stay open. */
-bool shmemi_ucx_poll_locked(void);
+bool shmemi_ucx_submit(struct net_peer *peer, struct net_request *request);
 bool shmemi_ucx_poll(enum net_worker which);
 bool shmemi_ucx_serve(void);
 

@@ -94,14 +94,14 @@ static void on_transferred(void *request, ucs_status_t status, void *argument)
     struct transfer *transfer = argument;
     shmemi_ucx_release(request, status, transfer->peer->pe);
     finish_here(transfer);
-    shmemi_ucx_mark_ready(transfer->peer);
+    mark_ready(transfer->peer);
 }
 
 static bool is_pending(ucs_status_ptr_t request, const struct net_peer *peer)
 {
     if (!shmemi_ucx_is_pending(request, peer->pe))
         return false;
-    shmemi_ucx_progress_rearm(WORKER_ONE_SIDED);
+    have_worker_rearmed(WORKER_ONE_SIDED);
     return true;
 }
 
@@ -163,7 +163,7 @@ static void on_flush_step(void *request, ucs_status_t status, void *argument)
     struct net_peer *peer = argument;
     shmemi_ucx_release(request, status, peer->pe);
     finish_flush_step(peer);
-    shmemi_ucx_mark_ready(peer);
+    mark_ready(peer);
 }
 
 static void flush(struct net_peer *peer)
