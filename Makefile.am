@@ -3,6 +3,8 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -Iinclude -I$(srcdir)/include
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 LIBRARY_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden
+# Libtool would compile each file again for the static library, which is made of the same objects.
+AM_LIBTOOLFLAGS = --tag=disable-static
 
 # No flag of the user's may change the arithmetic. Some also act on the link line, where they add
 # start-up code that sets the floating-point controls of every process that loads the library.

@@ -37,8 +37,8 @@ libcore_la_SOURCES = \
 	src/team/grouping.c src/team/grouping.h src/team/link.c src/team/link.h \
 	src/team/placement.h src/team/round.c src/team/signature.c src/team/signature.h \
 	src/team/team.c src/team/team.h src/team/vigil.c src/team/vigil.h \
-	src/transport/atomic_op.h src/transport/net.c src/transport/net.h \
-	src/transport/net_interface.h src/transport/rma.c src/transport/rma.h \
+	src/transport/atomic_op.h src/transport/lock.c src/transport/lock.h src/transport/net.c \
+	src/transport/net.h src/transport/net_interface.h src/transport/rma.c src/transport/rma.h \
 	src/transport/watchdog.c src/transport/watchdog.h
 libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS) -DMODULE_DIRECTORY='"$(pkglibdir)"'
 libcore_la_CFLAGS = $(LIBRARY_CFLAGS)
@@ -46,6 +46,7 @@ libcore_la_LIBADD = libkernel.la libtrace.la $(PMIX_LIBS) -ldl
 
 lib_LTLIBRARIES = libreproshmem.la
 libreproshmem_la_SOURCES =
+libreproshmem_la_LIBTOOLFLAGS =
 # PMIx again, since libtool drops a run path that comes through a convenience library.
 libreproshmem_la_LIBADD = libwrappers.la libcore.la $(PMIX_LIBS)
 # Threads and exit handlers outlive a dlclose, so the library must too.
@@ -60,7 +61,7 @@ reproshmem_ucx_la_SOURCES = \
 	src/transport/ucx/failures.c src/transport/ucx/messages.c src/transport/ucx/module.c \
 	src/transport/ucx/one_sided.h src/transport/ucx/progress.c src/transport/ucx/questions.c \
 	src/transport/ucx/regions.c src/transport/ucx/requests.c src/transport/ucx/service.c \
-	src/transport/ucx/state.h src/transport/ucx/transfers.c
+	src/transport/ucx/state.c src/transport/ucx/state.h src/transport/ucx/transfers.c
 reproshmem_ucx_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CFLAGS)
 reproshmem_ucx_la_CFLAGS = $(LIBRARY_CFLAGS)
 reproshmem_ucx_la_LIBADD = $(UCX_LIBS)
