@@ -10,10 +10,9 @@ build_id.h: $(IDENTIFYING_FILES)
 noinst_LTLIBRARIES += libcore.la
 libcore_la_SOURCES = \
 	src/api/accum.c src/api/arithmetic.h src/api/check.c src/api/check.h \
-	src/api/collectives.c src/api/contexts.c src/api/device_heap.c src/api/entry.h \
-	src/api/exit.c src/api/global.c src/api/heap.c src/api/lifetime.h src/api/locks.c \
-	src/api/queries.c src/api/reductions.c src/api/rma.c src/api/start.c src/api/teams.c \
-	src/api/tracing.c src/api/tracing.h src/api/watch.c \
+	src/api/collectives.c src/api/contexts.c src/api/entry.h src/api/global.c src/api/heap.c \
+	src/api/locks.c src/api/queries.c src/api/reductions.c src/api/rma.c src/api/setup.c \
+	src/api/teams.c src/api/watch.c \
 	src/base/common.h src/base/copy.h src/base/handle.c src/base/handle.h src/base/message.c \
 	src/base/message.h src/base/module.c src/base/module.h src/base/parse.c src/base/parse.h \
 	src/base/settings.c src/base/settings.h src/base/thread.h src/base/variables.def \
@@ -29,19 +28,25 @@ libcore_la_SOURCES = \
 	src/memory/descriptors.h src/memory/gpu.c src/memory/gpu.h src/memory/gpu_interface.h \
 	src/memory/own.c src/memory/own.h src/memory/segment.c src/memory/segment.h \
 	src/memory/statics.c src/memory/statics.h \
+	src/runtime/device_heap.c src/runtime/device_heap.h src/runtime/exit.c src/runtime/exit.h \
+	src/runtime/finalize.c src/runtime/finalize.h src/runtime/global_exit.c \
+	src/runtime/global_exit.h src/runtime/heap.c src/runtime/heap.h src/runtime/mode.c \
+	src/runtime/mode.h src/runtime/start.c src/runtime/start.h src/runtime/state.c \
+	src/runtime/state.h src/runtime/tracing.c src/runtime/tracing.h \
 	src/team/channel.c src/team/channel.h src/team/context.c src/team/context.h \
 	src/team/grouping.c src/team/grouping.h src/team/link.c src/team/link.h \
 	src/team/placement.h src/team/round.c src/team/signature.c src/team/signature.h \
 	src/team/team.c src/team/team.h src/team/vigil.c src/team/vigil.h \
-	src/transport/atomic_op.h src/transport/net.c src/transport/net.h \
-	src/transport/net_interface.h src/transport/rma.c src/transport/rma.h \
+	src/transport/atomic_op.h src/transport/lock.c src/transport/lock.h src/transport/net.c \
+	src/transport/net.h src/transport/net_interface.h src/transport/rma.c src/transport/rma.h \
 	src/transport/watchdog.c src/transport/watchdog.h
 libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS) -DMODULE_DIRECTORY='"$(pkglibdir)"'
 libcore_la_CFLAGS = $(LIBRARY_CFLAGS)
-libcore_la_LIBADD = libkernel.la libtrace.la $(PMIX_LIBS) -ldl -lrt
+libcore_la_LIBADD = libkernel.la libtrace.la $(PMIX_LIBS) -ldl
 
 lib_LTLIBRARIES = libreproshmem.la
 libreproshmem_la_SOURCES =
+libreproshmem_la_LIBTOOLFLAGS =
 # PMIx again, since libtool drops a run path that comes through a convenience library.
 libreproshmem_la_LIBADD = libwrappers.la libcore.la $(PMIX_LIBS)
 # Threads and exit handlers outlive a dlclose, so the library must too.
@@ -56,7 +61,7 @@ reproshmem_ucx_la_SOURCES = \
 	src/transport/ucx/failures.c src/transport/ucx/messages.c src/transport/ucx/module.c \
 	src/transport/ucx/one_sided.h src/transport/ucx/progress.c src/transport/ucx/questions.c \
 	src/transport/ucx/regions.c src/transport/ucx/requests.c src/transport/ucx/service.c \
-	src/transport/ucx/state.h src/transport/ucx/transfers.c
+	src/transport/ucx/state.c src/transport/ucx/state.h src/transport/ucx/transfers.c
 reproshmem_ucx_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CFLAGS)
 reproshmem_ucx_la_CFLAGS = $(LIBRARY_CFLAGS)
 reproshmem_ucx_la_LIBADD = $(UCX_LIBS)
