@@ -44,10 +44,7 @@ void shmemi_api_accum_add(routine_t routine, shmemx_accum_t *given, const void *
     shmemi_routine = routine->name;
     check_not_null(accum, "accum");
     check_state(accum_header_state(accum), accum, "accum");
-    if (routine->type == TYPE_FLOAT)
-        accum_add_float(accum, *(const float *)x);
-    else
-        accum_add_double(accum, *(const double *)x);
+    accum_add_value(routine->type, accum, x);
 }
 
 void shmemi_api_accum_add_array(routine_t routine, shmemx_accum_t *given, const void *x, size_t n,
@@ -105,9 +102,7 @@ int shmemi_api_accum_reduce(routine_t routine, shmem_team_t handle, shmemx_accum
     uint64_t input = shmemi_is_tracing ? digest_accums(&call, accums, count) : 0;
 
     team_begin(call.team, signature_of(CALL_ACCUM, count, 0));
-    char *data = (char *)accums;
-    shmemi_allreduce(
-        &call, &(struct reduction){data, data, count, sizeof *accums, TYPE_ACCUM, OP_SUM, false});
+    allreduce_in_place(&call, accums, count, TYPE_ACCUM, OP_SUM);
     for (size_t i = 0; i < count; i++)
         check_state(accum_header_state(&accums[i]), &accums[i], "one of accums");
     if (shmemi_is_tracing)
@@ -118,9 +113,5 @@ int shmemi_api_accum_reduce(routine_t routine, shmem_team_t handle, shmemx_accum
 
 void shmemi_api_accum_value(routine_t routine, const shmemx_accum_t *given, void *value)
 {
-    const struct accum *accum = check_accum(routine, given, "accum");
-    if (routine->type == TYPE_FLOAT)
-        *(float *)value = accum_to_float(accum);
-    else
-        *(double *)value = accum_to_double(accum);
+    accum_value(routine->type, value, check_accum(routine, given, "accum"));
 }

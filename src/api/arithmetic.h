@@ -21,7 +21,7 @@ static inline struct arithmetic begin_arithmetic(struct team *team, struct signa
     team_begin(team, signature);
     if (UNLIKELY(device != NO_DEVICE)) {
         loaded_gpu()->enter(device);
-        arithmetic.call = (struct call){team, &loaded_gpu()->engine, device};
+        arithmetic.call = (struct call){team, {&loaded_gpu()->engine, device}};
     }
     if (arithmetic.sets_controls)
         arithmetic.caller = fp_enter(type);
@@ -32,7 +32,7 @@ static inline void end_arithmetic(const struct arithmetic *arithmetic)
 {
     if (arithmetic->sets_controls)
         fp_leave(arithmetic->caller);
-    if (UNLIKELY(arithmetic->call.device != NO_DEVICE))
+    if (UNLIKELY(!is_host_space(arithmetic->call.space)))
         loaded_gpu()->leave();
 }
 

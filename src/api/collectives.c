@@ -87,12 +87,14 @@ int shmemi_api_alltoalls(routine_t routine, const struct members *members, void 
     struct team *team = check_members(members);
     size_t size = routine->size;
     size_t total = check_bytes(nelems, size * (size_t)team->members.size, "nelems") / size;
-    struct transposition transposition = {dest,
-                                          source,
-                                          check_strided(dest, "dest", dst, "dst", total, size),
-                                          check_strided(source, "source", sst, "sst", total, size),
-                                          nelems,
-                                          size};
+    const ptrdiff_t dest_stride = check_strided(dest, "dest", dst, "dst", total, size);
+    const ptrdiff_t source_stride = check_strided(source, "source", sst, "sst", total, size);
+    struct transposition transposition = {.dest = dest,
+                                          .source = source,
+                                          .dest_stride = dest_stride,
+                                          .source_stride = source_stride,
+                                          .count = nelems,
+                                          .size = size};
     uint64_t layout = hash_word(size, (uint64_t)sst);
     team_begin(team, signature_of(CALL_ALLTOALL, nelems * size, (uint32_t)layout));
     shmemi_alltoall(team, &transposition);

@@ -78,12 +78,13 @@ int shmemi_api_global_dots(routine_t routine, shmem_team_t handle, void *results
 
 static void check_keys(const struct call *call, const struct keyed_values *keyed)
 {
-    size_t index =
-        keyed->nlocal ? call->engine->first_bad_key(keyed->keys, keyed->nlocal, keyed->nkeys) : 0;
+    size_t index = keyed->nlocal
+                       ? call->space.engine->first_bad_key(keyed->keys, keyed->nlocal, keyed->nkeys)
+                       : 0;
     if (index == keyed->nlocal)
         return;
     int32_t key;
-    call->engine->copy(&key, &keyed->keys[index], sizeof key);
+    call->space.engine->copy(&key, &keyed->keys[index], sizeof key);
     shmemi_fail("keys[%zu] is %d, which is out of range: use keys from 0 to below nkeys, %zu",
                 index, key, keyed->nkeys);
 }

@@ -2,23 +2,8 @@
 #include "api/arithmetic.h"
 #include "runtime/tracing.h"
 
-/* One rounded addition is already exact, and a complex sum is two real ones. */
-static inline void make_exact(struct reduction *reduction, const struct team *team)
-{
-    if (team->members.size <= 2)
-        return;
-    reduction->op = OP_EXACT_SUM;
-    if (reduction->type >= TYPE_COMPLEX_FLOAT) {
-        reduction->type = reduction->type == TYPE_COMPLEX_FLOAT ? TYPE_FLOAT : TYPE_DOUBLE;
-        reduction->size /= 2;
-        reduction->count *= 2;
-    }
-}
-
-__attribute__((always_inline)) static inline void reduce(routine_t routine, struct team *team,
-                                                         enum collective kind, void *dest,
-                                                         const void *source, size_t count,
-                                                         const void *call_site)
+ALWAYS_INLINE void reduce(routine_t routine, struct team *team, enum collective kind, void *dest,
+                          const void *source, size_t count, const void *call_site)
 {
     const enum elem_type type = routine->type;
     const enum reduce_op op = routine->op;
@@ -33,15 +18,10 @@ __attribute__((always_inline)) static inline void reduce(routine_t routine, stru
     if (UNLIKELY(device != NO_DEVICE && type == TYPE_LONG_DOUBLE))
         shmemi_fail("source or dest is GPU memory, where there is no long double: use host memory");
 
-    bool rounds = type >= TYPE_FLOAT && op >= OP_SUM;
-    struct reduction reduction = {
-        dest, source, count, routine->size, type, op, rounds && team->mode != MODE_FAST};
-    if (team->mode == MODE_EXACT && rounds && op == OP_SUM)
-        make_exact(&reduction, team);
-
+    struct reduction reduction = reduction_on(team, dest, source, count, type, op);
     struct arithmetic arithmetic = begin_arithmetic(
         team, arithmetic_signature(kind, count, type, op, team->mode), type, device);
-    bool is_traced = UNLIKELY(shmemi_is_tracing) && type >= TYPE_FLOAT;
+    bool is_traced = UNLIKELY(shmemi_is_tracing) && is_floating(type);
     uint64_t input = is_traced ? shmemi_digest(&arithmetic.call, 0, type, source, count) : 0;
     if (kind == CALL_REDUCE)
         shmemi_allreduce(&arithmetic.call, &reduction);

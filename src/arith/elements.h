@@ -77,6 +77,11 @@ ARITH_INLINE bool is_floating(enum elem_type type)
     return found == CLASS_REAL || found == CLASS_COMPLEX;
 }
 
+ARITH_INLINE bool is_tree_part(enum elem_type type)
+{
+    return type == TYPE_TREE_FLOAT || type == TYPE_TREE_DOUBLE;
+}
+
 /* The component of a complex type, or the terms of a tree part. Other types give themselves. */
 ARITH_INLINE enum elem_type elem_real_type(enum elem_type type)
 {

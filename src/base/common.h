@@ -10,6 +10,13 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 #define OUT_OF_LINE __attribute__((noinline))
+#define ALWAYS_INLINE __attribute__((always_inline)) static inline
+/* On a struct, makes the compiler refuse an initialiser that does not name the fields. */
+#if __has_attribute(designated_init)
+#define NAMED_FIELDS __attribute__((designated_init))
+#else
+#define NAMED_FIELDS
+#endif
 
 /* On a declaration, this saves the hot paths a load through the global offset table. */
 #define HIDDEN __attribute__((visibility("hidden")))
@@ -35,6 +42,11 @@ static inline size_t max_size(size_t a, size_t b)
 static inline int min_int(int a, int b)
 {
     return a < b ? a : b;
+}
+
+static inline int max_int(int a, int b)
+{
+    return a > b ? a : b;
 }
 
 static inline size_t round_up(size_t value, size_t unit)

@@ -1,60 +1,61 @@
-/* Broadcast: down a tree of nodes, then within each. */
+/* Broadcast: down a k-ary tree of leaders, in pipelined pieces, and then directly within each node.
+ * The root leads its own node.
+ *
+ * Cost for n nodes: log_k n rounds, and a leader sends the data up to k times. */
 #include <string.h>
 
+#include "coll/choose.h"
 #include "coll/node.h"
 #include "coll/run.h"
-#include "job/job.h"
 
-/* A short message wants a shallow tree. A long one wants no PE to send it more than twice. */
-#define SHORT_BYTES (8 * KIB)
-enum { SHORT_RADIX = 4, LONG_RADIX = 2 };
-
-/* The member of the channel that is this PE, or -1. */
-static int member_with(const struct channel *channel, int pe)
+void shmemi_schedule_broadcast(struct schedule *schedule, int me, int n, int root, int radix)
 {
-    for (int member = 0; channel && member < channel->size; member++)
-        if (channel->members[member].pe == pe)
-            return member;
-    return -1;
+    int position = (me - root + n) % n;
+    schedule->length = schedule->level = 0;
+    if (position > 0) {
+        plan_receive(schedule, ((position - 1) / radix + root) % n, RESULT, WHOLE_VECTOR);
+        plan_wait(schedule);
+    }
+    for (int child = position * radix + 1; child < min_int((position + 1) * radix + 1, n); child++)
+        plan_send(schedule, (child + root) % n, RESULT, WHOLE_VECTOR);
+    plan_wait(schedule);
 }
 
-static int group_of(const struct team *team, int pe)
+/* Returns the member of this node that has the data. */
+static int broadcast_among_leaders(struct team *team, char *data, size_t bytes, int root, int radix)
 {
-    int group = 0;
-    while (shmemi_job.pes[pe_at(&team->members, leader_of(&team->by_node, group))].node !=
-           shmemi_job.pes[pe].node)
-        group++;
-    return group;
-}
-
-/* The root stands in for the leader of its node. */
-static void broadcast_among_nodes(const struct call *call, char *data, size_t bytes, int root)
-{
-    struct team *team = call->team;
-    const struct grouping *nodes = &team->by_node;
-    int root_group = group_of(team, pe_at(&team->members, root));
     shmemi_pace_senders(team);
-    if (nodes->mine == root_group ? team->me != root : !is_leader(nodes))
-        return;
-    struct schedule schedule;
-    shmemi_schedule_broadcast(&schedule, nodes->mine, nodes->count, root_group,
-                              bytes <= SHORT_BYTES ? SHORT_RADIX : LONG_RADIX);
-    shmemi_run(call, &schedule, (struct participants){nodes, root_group, root},
-               &(struct reduction){.dest = data, .source = data, .count = bytes, .size = 1});
+    struct network network = shmemi_join_network_from(team, root);
+    if (network.is_leader) {
+        struct schedule schedule;
+        struct reduction vector = reduction_on(team, data, data, bytes, TYPE_UINT8, OP_OR);
+        shmemi_schedule_broadcast(&schedule, network.my_node, network.nodes, network.root_node,
+                                  radix);
+        shmemi_run(&network, &schedule, &vector);
+    }
+    int member = 0;
+    while (network.my_node == network.root_node &&
+           rank_on(&team->placement, network.my_node, member) != root)
+        member++;
+    return member;
+}
+
+static void broadcast_from(struct team *team, char *data, size_t bytes, int root)
+{
+    struct choice choice = choose_for(team, (struct request){.pattern = BROADCAST, .bytes = bytes});
+    if (spans_nodes(team))
+        root = broadcast_among_leaders(team, data, bytes, root,
+                                       choice.between_nodes == BINARY_TREE ? 2 : 4);
+    struct exposure exposure = exposure_begin(team->channel, host_space());
+    broadcast_on_node(&exposure, data, bytes, root);
+    exposure_end(&exposure);
 }
 
 void shmemi_broadcast(struct team *team, void *dest, const void *source, size_t bytes, int root,
                       bool writes_root)
 {
-    struct call call = host_call(team);
-    struct channel *channel = team->by_node.channel;
-    void *data = team->me == root ? (void *)source : dest;
-    if (spans_nodes(team))
-        broadcast_among_nodes(&call, data, bytes, root);
-    if (channel) {
-        int member = spans_nodes(team) ? member_with(channel, pe_at(&team->members, root)) : root;
-        shmemi_node_broadcast(&call, channel, data, bytes, member < 0 ? 0 : member);
-    }
+    if (team->members.size > 1)
+        broadcast_from(team, team->me == root ? (char *)source : dest, bytes, root);
     if (team->me == root && writes_root && dest != source && bytes)
         memmove(dest, source, bytes);
 }

@@ -1,96 +1,83 @@
-/* Joining the members' blocks, in team order, on all of them. */
+/* Collect, or allgather: the members' blocks, joined in team order, on all of them. Across nodes it
+ * is hierarchical: a gather to each leader, an allgather among them, and a broadcast on each node.
+ */
+#include "coll/collect.h"
+
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/copy.h"
-#include "base/message.h"
-#include "coll/share.h"
-#include "team/link.h"
+#include "coll/choose.h"
+#include "coll/coll.h"
+#include "coll/node.h"
 
-/* Block r is bytes [starts[r], starts[r + 1]) of data, or without starts, has block_bytes. */
-struct blocks {
-    char *data;
-    const size_t *starts;
-    size_t block_bytes;
-};
-
-static size_t start_of(const struct blocks *blocks, int rank)
+/* Copies the blocks of a node's members to or from their place among the nodes' blocks. */
+static void copy_node(const struct placement *placement, int node, const struct blocks *by_rank,
+                      const struct blocks *by_node, bool packs)
 {
-    return blocks->starts ? blocks->starts[rank] : (size_t)rank * blocks->block_bytes;
-}
-
-static size_t bytes_of(const struct blocks *blocks, int first, int end)
-{
-    return start_of(blocks, end) - start_of(blocks, first);
-}
-
-static void collect_on_node(struct team *team, const struct blocks *blocks, const char *source)
-{
-    struct call call = host_call(team);
-    struct sharing sharing = start_sharing(team->by_node.channel, &call);
-    size_t longest = 0, mine = bytes_of(blocks, team->me, team->me + 1), done = 0;
-    for (int rank = 0; rank < team->members.size; rank++)
-        longest = max_size(longest, bytes_of(blocks, rank, rank + 1));
-    do {
-        size_t readable = done < mine ? shmemi_share(&sharing, source + done, mine - done, true)
-                                      : shmemi_share(&sharing, NULL, 0, true);
-        for (int rank = 0; rank < team->members.size; rank++) {
-            size_t bytes = bytes_of(blocks, rank, rank + 1);
-            if (rank != team->me && done < bytes)
-                memcpy(blocks->data + start_of(blocks, rank) + done, shmemi_shared(&sharing, rank),
-                       min_size(readable, bytes - done));
-        }
-        done += min_size(readable, longest - done);
-    } while (done < longest);
-    finish_sharing(&sharing);
-}
-
-/* Moves count blocks from first on, which wrap round after the last. */
-static void transfer_blocks(struct batch *batch, const struct blocks *blocks, int first, int count,
-                            int peer, bool sends)
-{
-    int size = batch->team->members.size, end = min_int(first + count, size);
-    int ranges[2][2] = {{first, end}, {0, first + count - end}};
-    for (int i = 0; i < 2 && ranges[i][0] < ranges[i][1]; i++) {
-        size_t bytes = bytes_of(blocks, ranges[i][0], ranges[i][1]);
-        char *data = bytes ? blocks->data + start_of(blocks, ranges[i][0]) : NULL;
-        if (sends)
-            shmemi_link_send(batch, peer, data, bytes);
-        else
-            shmemi_link_receive(batch, peer, data, bytes);
+    char *packed = by_node->data + block_start(by_node, node);
+    for (int member = 0; member < members_on(placement, node); member++) {
+        const int rank = rank_on(placement, node, member);
+        const size_t bytes = block_bytes(by_rank, rank);
+        if (bytes == 0)
+            continue;
+        char *home = by_rank->data + block_start(by_rank, rank);
+        memcpy(packs ? packed : home, packs ? home : packed, bytes);
+        packed += bytes;
     }
 }
 
-/* Each round doubles the run of blocks, starting at its own, that a member holds. */
-static void collect_across_nodes(struct team *team, const struct blocks *blocks)
+/* A node's blocks travel as one. Unless its ranks are consecutive, they are packed for that. */
+static void collect_among_leaders(const struct network *network, const struct blocks *by_rank)
 {
-    const int size = team->members.size, me = team->me;
-    struct batch batch;
-    batch_start(&batch, team, 0);
-    meet_on_node(team);
-    for (int held = 1; held < size; held *= 2) {
-        int count = min_int(held, size - held), from = (me + held) % size;
-        transfer_blocks(&batch, blocks, from, count, from, false);
-        transfer_blocks(&batch, blocks, me, count, (me - held + size) % size, true);
-        shmemi_link_wait(&batch);
+    const struct placement *placement = &network->team->placement;
+    size_t *starts = shmemi_allocate((size_t)network->nodes + 1, sizeof *starts);
+    for (int node = 0; node < network->nodes; node++) {
+        starts[node + 1] = starts[node];
+        for (int member = 0; member < members_on(placement, node); member++)
+            starts[node + 1] += block_bytes(by_rank, rank_on(placement, node, member));
     }
+    struct blocks by_node = {by_rank->data, starts, 0};
+    if (placement->shape.nodes_are_runs) {
+        shmemi_allgather_by_bruck(network, &by_node);
+    } else {
+        by_node.data = shmemi_allocate(starts[network->nodes] + 1, 1);
+        copy_node(placement, network->my_node, by_rank, &by_node, true);
+        shmemi_allgather_by_bruck(network, &by_node);
+        for (int node = 0; node < network->nodes; node++)
+            if (node != network->my_node)
+                copy_node(placement, node, by_rank, &by_node, false);
+        free(by_node.data);
+    }
+    free(starts);
 }
 
 static void collect_blocks(struct team *team, const struct blocks *blocks, const char *source)
 {
-    size_t mine = bytes_of(blocks, team->me, team->me + 1);
+    const size_t mine = block_bytes(blocks, team->me),
+                 all = block_start(blocks, team->members.size);
     if (mine) {
-        /* Nothing writes a member's own block again, so there its source is safe. */
-        char *home = blocks->data + start_of(blocks, team->me);
+        /* Nobody writes a member's own block while it is being read, so there its source is safe.
+         */
+        char *home = blocks->data + block_start(blocks, team->me);
         if (home != source)
             copy_bytes(home, source, mine);
-        if (overlap(source, mine, blocks->data, bytes_of(blocks, 0, team->members.size)))
+        if (overlap(source, mine, blocks->data, all))
             source = home;
     }
-    if (spans_nodes(team))
-        collect_across_nodes(team, blocks);
-    else if (team->members.size > 1)
-        collect_on_node(team, blocks, source);
+    if (team->members.size == 1)
+        return;
+
+    struct choice choice = choose_for(team, (struct request){.pattern = COLLECT, .bytes = all});
+    const bool is_hierarchical = choice.structure == HIERARCHICAL;
+    struct exposure exposure = exposure_begin(team->channel, host_space());
+    if (exposure.size > 1)
+        shmemi_gather_on_node(&exposure, blocks, source, !is_hierarchical || exposure.me == 0);
+    if (is_hierarchical) {
+        struct network network = shmemi_join_network(team);
+        if (network.is_leader)
+            collect_among_leaders(&network, blocks);
+        broadcast_on_node(&exposure, blocks->data, all, 0);
+    }
+    exposure_end(&exposure);
 }
 
 void shmemi_collect(struct team *team, void *dest, const void *source, size_t bytes,

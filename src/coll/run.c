@@ -1,126 +1,99 @@
 #include "coll/run.h"
 
-#include "coll/scratch.h"
-#include "team/link.h"
+#include "coll/thresholds.h"
 
-enum { LANES = 2 };
-#define PIECE_BYTES (SCRATCH_BYTES / LANES)
+enum { FLOWS = 2 };
 
 struct run {
-    const struct call *call;
+    const struct network *network;
     const struct schedule *schedule;
-    struct participants participants;
     const struct reduction *reduction;
     size_t piece_count, pieces;
 };
 
-/* Works through every LANES-th piece. */
-struct lane {
+/* Works through every FLOWS-th piece. */
+struct flow {
     size_t piece, count;
     int next_step;
     char *buffers[BUFFER_COUNT];
-    struct batch batch;
+    struct messages messages;
 };
 
-static char *lane_scratch(enum scratch which, int lane)
+static char *flow_scratch(enum scratch which, int flow)
 {
-    return (char *)shmemi_scratch(which) + (size_t)lane * PIECE_BYTES;
+    return (char *)shmemi_scratch(which, FLOWS * NETWORK_PIECE_BYTES) +
+           (size_t)flow * NETWORK_PIECE_BYTES;
 }
 
-static int rank_of_participant(const struct participants *participants, int number)
-{
-    if (number == participants->group_with_stand_in)
-        return participants->stand_in;
-    return participants->grouping ? leader_of(participants->grouping, number) : number;
-}
-
-static void start_piece(const struct run *run, struct lane *lane)
+static void start_piece(const struct run *run, struct flow *flow)
 {
     struct reduction part =
-        part_of(run->reduction, lane->piece * run->piece_count, run->piece_count);
-    lane->count = part.count;
-    lane->next_step = 0;
-    lane->buffers[SOURCE] = (char *)part.source;
-    lane->buffers[RESULT] = part.dest;
-    if (run->call->device != NO_DEVICE) {
-        char *copy = lane_scratch(SCRATCH_FROM_DEVICE, lane->batch.lane);
-        lane->buffers[SOURCE] = lane->buffers[RESULT] = copy;
-        if (part.count)
-            run->call->engine->copy(copy, part.source, part.count * part.size);
-    }
+        part_of(run->reduction, flow->piece * run->piece_count, run->piece_count);
+    flow->count = part.count;
+    flow->next_step = 0;
+    flow->buffers[SOURCE] = (char *)part.source;
+    flow->buffers[RESULT] = part.dest;
 }
 
-static void finish_piece(const struct run *run, const struct lane *lane)
-{
-    if (run->call->device != NO_DEVICE && lane->count) {
-        struct reduction part =
-            part_of(run->reduction, lane->piece * run->piece_count, lane->count);
-        run->call->engine->copy(part.dest, lane->buffers[RESULT], part.count * part.size);
-    }
-}
-
-static void perform(const struct run *run, struct lane *lane, const struct step *step)
+static void perform(const struct run *run, struct flow *flow, const struct step *step)
 {
     const struct reduction *reduction = run->reduction;
-    size_t count = slice_length(step->slice, lane->count), bytes = count * reduction->size;
-    size_t offset = slice_start(step->slice, lane->count) * reduction->size;
-    char *data = count ? lane->buffers[step->buffer] + offset : NULL;
-    int peer = step->action < STEP_WAIT ? rank_of_participant(&run->participants, step->peer) : 0;
+    size_t count = slice_length(step->slice, flow->count), bytes = count * reduction->size;
+    size_t offset = slice_start(step->slice, flow->count) * reduction->size;
+    char *data = count ? flow->buffers[step->buffer] + offset : NULL;
     if (step->action == STEP_SEND) {
-        shmemi_link_send(&lane->batch, peer, data, bytes);
+        shmemi_p2p_send(&flow->messages, leader_pe(run->network, step->peer), data, bytes);
     } else if (step->action == STEP_RECEIVE) {
-        shmemi_link_receive(&lane->batch, peer, data, bytes);
+        shmemi_p2p_receive(&flow->messages, leader_pe(run->network, step->peer), data, bytes);
     } else if (step->action == STEP_FOLD && count) {
         bool has_right = step->right != NO_BUFFER;
-        const void *sources[] = {lane->buffers[step->left] + offset,
-                                 has_right ? lane->buffers[step->right] + offset : NULL};
-        run->call->engine->fold(reduction->type, reduction->op, data, sources, 1 + has_right,
-                                count);
+        const void *sources[] = {flow->buffers[step->left] + offset,
+                                 has_right ? flow->buffers[step->right] + offset : NULL};
+        fold_sources(&shmemi_host_engine, reduction, data, sources, 1 + has_right, count);
     }
 }
 
-/* Goes as far as it can without waiting. Returns whether the lane has finished. */
-static bool advance(const struct run *run, struct lane *lane)
+/* Goes as far as it can without waiting. Returns whether the flow has finished. */
+static bool advance(const struct run *run, struct flow *flow)
 {
-    while (lane->piece < run->pieces) {
-        for (; lane->next_step < run->schedule->length; lane->next_step++) {
-            const struct step *step = &run->schedule->steps[lane->next_step];
-            if (step->action >= STEP_WAIT && !shmemi_link_test(&lane->batch))
+    while (flow->piece < run->pieces) {
+        for (; flow->next_step < run->schedule->length; flow->next_step++) {
+            const struct step *step = &run->schedule->steps[flow->next_step];
+            if (!is_transfer(step) && !shmemi_p2p_test(&flow->messages))
                 return false;
-            perform(run, lane, step);
+            perform(run, flow, step);
         }
-        finish_piece(run, lane);
-        lane->piece += LANES;
-        if (lane->piece < run->pieces)
-            start_piece(run, lane);
+        flow->piece += FLOWS;
+        if (flow->piece < run->pieces)
+            start_piece(run, flow);
     }
     return true;
 }
 
-void shmemi_run(const struct call *call, const struct schedule *schedule,
-                struct participants participants, const struct reduction *reduction)
+void shmemi_run(const struct network *network, const struct schedule *schedule,
+                const struct reduction *reduction)
 {
-    struct run run = {call, schedule, participants, reduction, PIECE_BYTES / reduction->size, 1};
+    struct run run = {network, schedule, reduction, NETWORK_PIECE_BYTES / reduction->size, 1};
     if (reduction->count > run.piece_count)
         run.pieces = (reduction->count - 1) / run.piece_count + 1;
-    struct lane lanes[LANES];
-    int used = (int)min_size(run.pieces, LANES);
+    struct flow flows[FLOWS];
+    int used = (int)min_size(run.pieces, FLOWS);
     for (int i = 0; i < used; i++) {
-        batch_start(&lanes[i].batch, call->team, i);
-        lanes[i].piece = (size_t)i;
-        lanes[i].buffers[INCOMING] = lane_scratch(SCRATCH_INCOMING, i);
-        lanes[i].buffers[TOTAL] = lane_scratch(SCRATCH_TOTAL, i);
-        start_piece(&run, &lanes[i]);
+        start_messages(&flows[i].messages, network, i);
+        flows[i].piece = (size_t)i;
+        flows[i].buffers[INCOMING] = flow_scratch(SCRATCH_INCOMING, i);
+        flows[i].buffers[TOTAL] = flow_scratch(SCRATCH_SUMS, i);
+        start_piece(&run, &flows[i]);
     }
-    struct link_waiter waiter = {0};
+    struct p2p_waiter waiter = {0};
     for (;;) {
-        const struct lane *blocked = NULL;
+        const struct flow *blocked = NULL;
         for (int i = 0; i < used; i++)
-            if (!advance(&run, &lanes[i]) && !blocked)
-                blocked = &lanes[i];
+            if (!advance(&run, &flows[i]) && !blocked)
+                blocked = &flows[i];
         if (!blocked)
             break;
-        shmemi_link_pause(&blocked->batch, &waiter);
+        shmemi_p2p_pause(&blocked->messages, &waiter);
     }
-    shmemi_link_settle(&waiter);
+    shmemi_p2p_end_wait(&waiter);
 }

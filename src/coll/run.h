@@ -1,25 +1,23 @@
-/* Running a schedule over the network. */
+/* Running a schedule between leaders, where each sum is one vector in host memory. */
 #ifndef COLL_RUN_H
 #define COLL_RUN_H
 
+#include "coll/algorithm.h"
 #include "coll/coll.h"
 #include "coll/schedule.h"
+#include "team/network.h"
 
-/* Participants are the leaders of a grouping's groups, or without one, all ranks. One group may be
- * led by another of its ranks. */
-struct participants {
-    const struct grouping *grouping;
-    int group_with_stand_in, stand_in;
-};
-
-static inline struct participants leaders_of(const struct grouping *grouping)
+static inline void schedule_allreduce(struct schedule *schedule, enum algorithm algorithm,
+                                      const struct network *network)
 {
-    return (struct participants){grouping, -1, 0};
+    if (algorithm == RECURSIVE_HALVING)
+        shmemi_schedule_halving(schedule, network->my_node, network->nodes);
+    else
+        shmemi_schedule_doubling(schedule, network->my_node, network->nodes);
 }
 
-/* A long vector goes in pieces, two of them in flight. Device data passes through the host, and is
- * folded by the device. */
-void shmemi_run(const struct call *call, const struct schedule *schedule,
-                struct participants participants, const struct reduction *reduction);
+/* A long vector goes in pieces, two of them in flight. */
+void shmemi_run(const struct network *network, const struct schedule *schedule,
+                const struct reduction *reduction);
 
 #endif

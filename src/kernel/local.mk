@@ -3,7 +3,6 @@ libkernel_la_SOURCES = \
 	src/arith/accum.h src/arith/elements.h src/arith/engine.h src/arith/format.h \
 	src/arith/inline.h src/arith/limbs.h src/arith/scalar.h src/arith/tree.h src/arith/types.h \
 	src/arith/wide.h \
-	src/arith/sizes.h \
 	src/kernel/bins.c src/kernel/bins.h src/kernel/engine.c src/kernel/fpenv.h src/kernel/kernel.h \
 	src/kernel/keys.c src/kernel/keys.h src/kernel/keys_exact.c src/kernel/keys_ordered.c \
 	src/kernel/keys_sort.c src/kernel/plain.h src/kernel/plain_exact.c src/kernel/plain_fold.c \

@@ -9,13 +9,6 @@
 #include "job/job.h"
 #include "memory/allocator.h"
 
-/* Precedes a labelled block. Links are offsets, so that every PE can follow them; 0 is the end.
- * Processors fetch cache lines in pairs, so the block starts on a pair of its own. */
-struct entry {
-    _Alignas(2 * CACHE_LINE) uint64_t label;
-    size_t older, newer;
-};
-
 static pthread_mutex_t allocator_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct allocator allocator;
 static size_t page;
@@ -81,41 +74,39 @@ static void unlock_directory(struct own_header *header)
     atomic_store_explicit(&header->directory_is_locked, false, memory_order_release);
 }
 
-static struct entry *entry_at(struct own_header *header, size_t offset)
+static struct own_entry *entry_at(struct own_header *header, size_t offset)
 {
-    return (struct entry *)((char *)header + offset);
+    return (struct own_entry *)((char *)header + offset);
 }
 
-void *shmemi_own_publish(uint64_t label, size_t bytes)
+/* Where the directory holds the offset of the entry with this label, or the 0 that ends it. */
+static size_t *reference_to(struct own_header *header, uint64_t label)
 {
-    struct entry *entry = shmemi_own_take(sizeof *entry + bytes);
-    size_t offset = shmemi_own_place(entry).offset;
+    size_t *reference = &header->newest_entry;
+    while (*reference && entry_at(header, *reference)->label != label)
+        reference = &entry_at(header, *reference)->older;
+    return reference;
+}
+
+void shmemi_own_publish(struct own_entry *entry, uint64_t label)
+{
     struct own_header *header = lock_directory(shmemi_job.local_rank);
-    *entry = (struct entry){.label = label, .older = header->newest_entry};
-    if (entry->older)
-        entry_at(header, entry->older)->newer = offset;
-    header->newest_entry = offset;
+    *entry = (struct own_entry){.label = label, .older = header->newest_entry};
+    header->newest_entry = shmemi_own_place(entry).offset;
     unlock_directory(header);
-    return entry + 1;
 }
 
-void shmemi_own_withdraw(void *block)
+void shmemi_own_withdraw(const struct own_entry *entry)
 {
-    struct entry *entry = (struct entry *)block - 1;
     struct own_header *header = lock_directory(shmemi_job.local_rank);
-    if (entry->older)
-        entry_at(header, entry->older)->newer = entry->newer;
-    *(entry->newer ? &entry_at(header, entry->newer)->older : &header->newest_entry) = entry->older;
+    *reference_to(header, entry->label) = entry->older;
     unlock_directory(header);
-    shmemi_own_give(entry);
 }
 
-void *shmemi_own_find(int local_rank, uint64_t label)
+struct own_entry *shmemi_own_find(int local_rank, uint64_t label)
 {
     struct own_header *header = lock_directory(local_rank);
-    size_t offset = header->newest_entry;
-    while (offset && entry_at(header, offset)->label != label)
-        offset = entry_at(header, offset)->older;
+    size_t offset = *reference_to(header, label);
     unlock_directory(header);
-    return offset ? entry_at(header, offset) + 1 : NULL;
+    return offset ? entry_at(header, offset) : NULL;
 }

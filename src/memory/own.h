@@ -19,6 +19,12 @@ struct own_header {
     size_t newest_entry;
 };
 
+/* Starts a block that neighbours look up by its label. */
+struct own_entry {
+    uint64_t label;
+    size_t older; /* an offset, so that every PE can follow it; 0 ends the list */
+};
+
 static inline struct own_header *own_header(int local_rank)
 {
     return (struct own_header *)shmemi_local_memory[local_rank].segments[SEGMENT_OWN].base;
@@ -32,10 +38,11 @@ void *shmemi_own_take(size_t bytes);
 void shmemi_own_give(void *memory);
 struct place shmemi_own_place(const void *memory);
 
-/* A labelled block can be found by neighbours until it is withdrawn. */
-void *shmemi_own_publish(uint64_t label, size_t bytes);
-void shmemi_own_withdraw(void *block);
+/* A block that has been taken can be found by neighbours until it is withdrawn. The directory is a
+ * plain list, so a block should leave it as soon as it has been found. */
+void shmemi_own_publish(struct own_entry *entry, uint64_t label);
+void shmemi_own_withdraw(const struct own_entry *entry);
 /* NULL if the PE with that local rank has not published it yet. */
-void *shmemi_own_find(int local_rank, uint64_t label);
+struct own_entry *shmemi_own_find(int local_rank, uint64_t label);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/settings.h"
 #include "coll/coll.h"
+#include "exchange/round.h"
 #include "job/job.h"
 #include "memory/gpu.h"
 
@@ -31,7 +32,7 @@ static size_t wanted_size(const struct gpu_module *gpu, struct problem *problem)
 /* The world's channel has the node's PEs in the order of their local ranks. */
 static void map_neighbours(const struct gpu_module *gpu, const struct extent *mine)
 {
-    struct channel *channel = shmemi_predefined_teams[TEAM_WORLD]->by_node.channel;
+    struct channel *channel = shmemi_predefined_teams[TEAM_WORLD]->channel;
     struct gpu_handle handle;
     *extent_in(shmemi_job.local_rank) = *mine;
     if (!channel)
@@ -39,7 +40,7 @@ static void map_neighbours(const struct gpu_module *gpu, const struct extent *mi
     gpu->export_memory(mine->base, &handle);
     shmemi_channel_round(channel, 0, &handle, sizeof handle);
     for (int local_rank = 0; local_rank < shmemi_job.local_size; local_rank++) {
-        memcpy(&handle, last_post(channel, local_rank)->payload, sizeof handle);
+        memcpy(&handle, last_payload(channel, local_rank), sizeof handle);
         if (local_rank != shmemi_job.local_rank)
             *extent_in(local_rank) = (struct extent){gpu->import_memory(&handle), mine->size};
     }

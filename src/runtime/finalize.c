@@ -1,7 +1,8 @@
 #include "runtime/finalize.h"
 
 #include "coll/coll.h"
-#include "coll/scratch.h"
+#include "exchange/scratch.h"
+#include "exchange/stage.h"
 #include "kernel/fpenv.h"
 #include "memory/own.h"
 #include "runtime/device_heap.h"
@@ -19,9 +20,10 @@ void shmemi_stop_services(void)
     if (shmemi_job.nodes > 1)
         shmemi_net_stop();
     shmemi_device_heap_detach();
+    shmemi_stages_detach();
     shmemi_teams_stop();
-    for (struct waiter waiter = {0}; !shmemi_channel_reclaim();)
-        wait_pause(&waiter);
+    shmemi_channels_stop(); /* after which no neighbour maps this PE's GPU memory */
+    shmemi_stages_release();
     shmemi_device_heap_release();
     shmemi_gpu_stop();
     shmemi_scratch_free();

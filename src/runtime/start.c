@@ -8,7 +8,7 @@
 
 #include "base/settings.h"
 #include "build_id.h"
-#include "coll/coll.h"
+#include "coll/algorithm.h"
 #include "job/launcher.h"
 #include "kernel/fpenv.h"
 #include "memory/descriptors.h"
@@ -21,7 +21,7 @@
 #include "runtime/mode.h"
 #include "runtime/state.h"
 #include "runtime/tracing.h"
-#include "team/link.h"
+#include "team/network.h"
 #include "transport/rma.h"
 
 static void choose_kernels(struct problem *problem)
@@ -80,12 +80,13 @@ static bool start_services(int listener, struct problem *problem)
         shmemi_own_start();
         shmemi_heap_start();
         shmemi_teams_start(mode);
+        shmemi_algorithms_start();
         shmemi_global_exit_watch(problem);
         shmemi_tracing_start(problem);
     }
     if (shmemi_job.nodes > 1) {
         shmemi_rma_start();
-        shmemi_link_start();
+        shmemi_answer_team_questions();
         shmemi_net_start(shmemi_at_unload, problem);
     }
     if (!shmemi_job_agree(problem))

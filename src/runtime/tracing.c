@@ -1,8 +1,6 @@
 #include "runtime/tracing.h"
 
-#include "arith/sizes.h"
 #include "base/settings.h"
-#include "coll/scratch.h"
 #include "job/job.h"
 #include "trace/trace.h"
 
@@ -27,15 +25,13 @@ void shmemi_tracing_stop(void)
 uint64_t shmemi_digest(const struct call *call, uint64_t digest, enum elem_type type,
                        const void *data, size_t count)
 {
-    if (call->device == NO_DEVICE)
-        return shmemi_trace_digest(digest, type, data, count);
     const size_t size = elem_size(type);
     const size_t most = SCRATCH_BYTES / size / TRACE_DIGEST_BLOCK * TRACE_DIGEST_BLOCK;
-    void *copy = shmemi_scratch(SCRATCH_FROM_DEVICE);
     for (size_t done = 0; done < count; done += most) {
         size_t length = min_size(most, count - done);
-        call->engine->copy(copy, (const char *)data + done * size, length * size);
-        digest = shmemi_trace_digest(digest, type, copy, length);
+        const char *piece =
+            stage_to_host(call->space, (const char *)data + done * size, length * size);
+        digest = shmemi_trace_digest(digest, type, piece, length);
     }
     return digest;
 }

@@ -1,30 +1,48 @@
-/* How ranks fall into groups, given the node of each. Pure functions. */
+/* How a team's members are spread over nodes. Pure functions.
+ *
+ * A team numbers its nodes in the order of their first members, which are their leaders. */
 #ifndef TEAM_PLACEMENT_H
 #define TEAM_PLACEMENT_H
 
 #include "base/common.h"
 
-/* The greatest power of two whose aligned blocks of ranks each lie on one node. Such blocks are
- * subtrees of the tree, and the tree over the blocks is the rest of it. */
-static inline int subtree_block(const int *node_of_rank, int size)
+/* The same on all members, so an algorithm may be chosen by it. */
+struct shape {
+    int size, nodes;
+    int most_members;    /* on one node */
+    int most_subtrees;   /* that it takes to cover the members of one node */
+    bool nodes_are_runs; /* each node's ranks are consecutive */
+    /* Each node is one subtree, and the tree over the nodes is the rest of the team's tree. */
+    bool nodes_are_subtrees;
+};
+
+/* The ranks are listed node by node. A node's are at positions [starts[node], starts[node + 1]). */
+struct placement {
+    struct shape shape;
+    int my_node;
+    int *starts;
+    int *ranks; /* NULL if nodes are runs, so that positions are ranks */
+};
+
+/* node_of_rank holds numbers below job_nodes, and is rewritten to the team's own numbers. */
+struct placement shmemi_placement_make(int *node_of_rank, int size, int me, int job_nodes);
+void shmemi_placement_free(struct placement *placement);
+
+static inline int members_on(const struct placement *placement, int node)
 {
-    unsigned boundaries = 1U << (top_bit((uint64_t)size) + 1);
-    for (int rank = 1; rank < size; rank++)
-        if (node_of_rank[rank] != node_of_rank[rank - 1])
-            boundaries |= (unsigned)rank;
-    return (int)(boundaries & -boundaries);
+    return placement->starts[node + 1] - placement->starts[node];
 }
 
-/* Stores the first rank on each node, and returns how many. is_seen starts false for every node. */
-static inline int node_leaders(const int *node_of_rank, int size, bool *is_seen, int *leaders)
+static inline int rank_on(const struct placement *placement, int node, int member)
 {
-    int count = 0;
-    for (int rank = 0; rank < size; rank++) {
-        if (!is_seen[node_of_rank[rank]])
-            leaders[count++] = rank;
-        is_seen[node_of_rank[rank]] = true;
-    }
-    return count;
+    int position = placement->starts[node] + member;
+    return placement->ranks ? placement->ranks[position] : position;
+}
+
+/* Where ordered mode's tree splits the ranks [first, end), of which there are at least two. */
+static inline int tree_split(int first, int end)
+{
+    return first + (1 << top_bit((uint64_t)(end - first - 1)));
 }
 
 #endif

@@ -9,7 +9,6 @@
 #include "base/handle.h"
 #include "job/job.h"
 #include "team/context.h"
-#include "team/grouping.h"
 
 struct team *shmemi_predefined_teams[PREDEFINED_TEAMS];
 
@@ -19,7 +18,8 @@ static void *registry; /* a search tree of all teams, by id */
 
 static int by_id(const void *a, const void *b)
 {
-    uint64_t left = ((const struct team *)a)->id, right = ((const struct team *)b)->id;
+    uint64_t left = ((const struct team *)a)->log.team_id;
+    uint64_t right = ((const struct team *)b)->log.team_id;
     return (left > right) - (left < right);
 }
 
@@ -27,7 +27,7 @@ static int by_id(const void *a, const void *b)
 static struct team *registered(uint64_t id)
 {
     struct team key;
-    key.id = id;
+    key.log.team_id = id;
     struct team **found = tfind(&key, &registry, by_id);
     return found ? *found : NULL;
 }
@@ -56,9 +56,9 @@ static struct team *add_team(uint64_t origin, char *name, struct membership memb
         team->members = members;
         team->me = shmemi_rank_of(&members, shmemi_job.pe);
         team->mode = mode;
-        team->id = id_of(origin, &members);
-        team->name = name;
-        pthread_mutex_init(&team->history_lock, NULL);
+        team->log.team_id = id_of(origin, &members);
+        team->log.team_name = team->name = name;
+        pthread_mutex_init(&team->log.lock, NULL);
         if (tsearch(team, &registry, by_id))
             return team;
     }
@@ -111,7 +111,7 @@ struct team *shmemi_team_create(const struct team *parent, const struct membersh
     const struct membership *all = &parent->members;
     struct membership members = {all->list, all->start + ranks->start * all->stride,
                                  ranks->size > 1 ? ranks->stride * all->stride : 1, ranks->size};
-    uint64_t origin = hash_word(hash_word(parent->id, split), (uint64_t)*suffix);
+    uint64_t origin = hash_word(hash_word(parent->log.team_id, split), (uint64_t)*suffix);
     char *name = format_name("%s.%" PRIu64 "%s", parent->name, split, suffix);
     pthread_mutex_lock(&registry_lock);
     struct team *team = add_team(origin, name, members, parent->mode);
@@ -150,11 +150,14 @@ static void free_team(void *registered_team)
     struct team *team = registered_team;
     while (!LIST_EMPTY(&team->contexts))
         shmemi_context_destroy(LIST_FIRST(&team->contexts));
-    shmemi_grouping_free(&team->by_node);
-    shmemi_grouping_free(&team->by_tree);
+    if (team->channel)
+        shmemi_channel_close(team->channel);
+    shmemi_placement_free(&team->placement);
+    for (int kind = 0; kind < ROW_KINDS; kind++)
+        shmemi_merge_plan_free(team->merge_plans[kind]);
     if (team->handle >= PREDEFINED_TEAMS)
         shmemi_handle_remove(&handles, team->handle);
-    pthread_mutex_destroy(&team->history_lock);
+    pthread_mutex_destroy(&team->log.lock);
     free(team->name);
     free(team);
 }

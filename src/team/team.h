@@ -5,7 +5,8 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include "team/channel.h"
+#include "exchange/channel.h"
+#include "team/merge_plan.h"
 
 /* Team order: rank r is entry start + r * stride of a list of PEs, or of all PEs if that is NULL.
  */
@@ -14,33 +15,20 @@ struct membership {
     int start, stride, size;
 };
 
-/* A team's members in groups that each lie on one node, in the order of their leaders. */
-struct grouping {
-    struct channel *channel; /* this PE's group; NULL if it is alone */
-    int count, mine;
-    int *leaders; /* the first rank of each group, or NULL if groups are consecutive blocks */
-    int block;
-};
-
-enum { REMEMBERED_CALLS = 8 };
-
 struct team {
     struct membership members;
     int me;
     enum reduce_mode mode;
-    struct signature signature; /* of the current collective call */
 
-    /* Worked out during the first collective call that needs them; count is 0 until then. */
-    struct grouping by_node;
-    struct grouping by_tree; /* groups are subtrees of the tree; unused if by_node's are */
-    bool nodes_are_subtrees;
+    /* Made by the first collective call. Until then the placement has no nodes. */
+    struct channel *channel; /* NULL if this PE is the only member on its node */
+    struct placement placement;
+    struct call_log log; /* its id is a hash of the team's origin and members */
 
-    /* What other nodes may ask about. */
-    pthread_mutex_t history_lock;
-    uint64_t calls;
-    struct signature history[REMEMBERED_CALLS];
+    /* For a team that spans nodes. */
+    uint32_t round_before_call;
+    struct merge_plan *merge_plans[ROW_KINDS];
 
-    uint64_t id; /* a hash of the name and members, so the same on all of them */
     char *name;
     /* Only counts. Atomic, because threads may share SHMEMX_TEAM_SELF. */
     atomic_uint_fast64_t splits, traced_calls;

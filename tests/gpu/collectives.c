@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "arith/sizes.h"
+#include "arith/elements.h"
 #include "memory_kinds.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
@@ -113,17 +113,21 @@ static const struct reduction {
     enum elem_type type;
 } REDUCTION_TABLE[] = {REDUCTIONS(ROW)};
 
-/* Data passes through the host only between nodes, and sums are made in kernels. */
+/* Within a node, sums are made in kernels and nothing comes to the host. Only a leader brings data
+ * down, once, on its way to other nodes, and the host then folds it. */
 static void expect_reduction_traffic(size_t bytes)
 {
+    const int members = shmem_team_n_pes(SHMEM_TEAM_SHARED);
     bool is_scan = strstr(routine, "scan") != NULL, is_long = bytes > 16 << 10;
-    bool speaks_for_node = shmem_team_my_pe(SHMEM_TEAM_SHARED) == 0;
-    bool folds = is_scan ? me > 0 && me == npes - 1 : speaks_for_node || !spans_nodes();
-    size_t leaving = 3 * bytes;
-    if (!spans_nodes() || (mode == SHMEMX_REDUCE_FAST && !is_scan && !speaks_for_node))
+    bool is_leader = shmem_team_my_pe(SHMEM_TEAM_SHARED) == 0;
+    /* Other modes may leave a node's members unfolded. */
+    bool folds_node = !spans_nodes() || (mode == SHMEMX_REDUCE_FAST && members > 1 && is_leader);
+    bool folds = is_scan ? me > 0 && me == npes - 1 && (members > 1 || !spans_nodes()) : folds_node;
+    size_t leaving = bytes * (mode == SHMEMX_REDUCE_FAST && !is_scan ? 1 : (size_t)members);
+    if (!spans_nodes() || !is_leader)
         leaving = 0;
-    else if (is_scan || (mode == SHMEMX_REDUCE_EXACT && !is_long))
-        leaving = 80 * bytes + 64; /* several steps, or exact sums in their travelling form */
+    if (spans_nodes() && is_scan && mode == SHMEMX_REDUCE_EXACT)
+        leaving = 80 * leaving + 64; /* in fixed point, after finding the window */
     expect_traffic(folds && is_long, leaving);
 }
 

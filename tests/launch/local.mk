@@ -1,6 +1,7 @@
 # Tests that launch jobs and see only the public interface. To run one case by hand:
 #   oshrun -n 3 tests/launch/arithmetic CASE     (TEST_SEED, TEST_THOROUGH and TEST_VERBOSE apply)
 LAUNCH_TESTS = \
+	tests/launch/algorithms.test \
 	tests/launch/arithmetic.test tests/launch/communication.test tests/launch/examples.test \
 	tests/launch/faults.test tests/launch/habits.test tests/launch/misuse.test \
 	tests/launch/network.test tests/launch/settings.test tests/launch/threads.test
@@ -43,6 +44,12 @@ tests_launch_communication_SOURCES = \
 tests_launch_communication_CPPFLAGS = $(LAUNCH_CPPFLAGS)
 tests_launch_communication_LDADD = $(LAUNCH_LIBS)
 tests_launch_communication_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/growth
+tests_launch_growth_SOURCES = tests/launch/programs/growth.c
+tests_launch_growth_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_growth_LDADD = $(LAUNCH_LIBS)
+tests_launch_growth_LDFLAGS = -no-install
 
 check_PROGRAMS += tests/launch/legacy
 tests_launch_legacy_SOURCES = tests/launch/programs/legacy.c
@@ -91,6 +98,12 @@ tests_launch_threads_SOURCES = tests/launch/programs/threads.c
 tests_launch_threads_CPPFLAGS = $(LAUNCH_CPPFLAGS)
 tests_launch_threads_LDADD = $(LAUNCH_LIBS)
 tests_launch_threads_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/traffic
+tests_launch_traffic_SOURCES = tests/launch/programs/traffic.c
+tests_launch_traffic_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_traffic_LDADD = $(LAUNCH_LIBS) -ldl
+tests_launch_traffic_LDFLAGS = -no-install -export-dynamic
 
 check_PROGRAMS += tests/launch/victim
 tests_launch_victim_SOURCES = tests/launch/programs/victim.c

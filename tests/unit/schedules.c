@@ -1,13 +1,12 @@
-/* Every schedule, for every size and several placements, gives each PE exactly the ordered tree,
+/* Every schedule, for every size, gives each PE exactly the ordered tree,
  * within the costs that the manual states. */
 #include <stdlib.h>
 
 #include "base/message.h"
 #include "cunit_tap.h"
+#include "exchange/butterfly.h"
 #include "random.h"
 #include "simulator.h"
-#include "team/channel.h"
-#include "team/placement.h"
 
 enum { EVERY_SIZE_UP_TO = 300, FEW_CELLS = 4 };
 static const int large_sizes[] = {511, 513, 1000, 4097, 5461, 12345, 32769, 65535, 65536};
@@ -16,22 +15,6 @@ enum { SIZES = EVERY_SIZE_UP_TO - 1 + sizeof large_sizes / sizeof *large_sizes }
 static int size_numbered(int i)
 {
     return i + 2 <= EVERY_SIZE_UP_TO ? i + 2 : large_sizes[i + 1 - EVERY_SIZE_UP_TO];
-}
-
-static int ceil_log2(int n)
-{
-    return n > 1 ? top_bit((uint64_t)n - 1) + 1 : 0;
-}
-
-/* The definition, as the manual gives it. */
-static symbol tree(const symbol *values, int n)
-{
-    if (n == 1)
-        return values[0];
-    int half = 1;
-    while (2 * half < n)
-        half *= 2;
-    return symbol_of_sum(tree(values, half), tree(values + half, n - half));
 }
 
 static symbol *symbols_of_pes(int n)
@@ -55,7 +38,7 @@ static int run_butterfly(symbol *values, int size)
             struct level level = level_of(me, size, shift);
             symbol groups[RADIX] = {0};
             for (int group = 0; group < level.groups; group++)
-                groups[group] = posted[spokesman(&level, me, size, group)];
+                groups[group] = posted[partner_in(&level, me, size, group)];
             values[me] = tree(groups, level.groups);
             most_groups = level.groups > most_groups ? level.groups : most_groups;
         }
@@ -123,70 +106,6 @@ static void reductions_give_the_tree_on_every_element(void)
             check_reductions(inputs, n, tree(inputs, n), FEW_CELLS, i % 2 == 0);
         free(inputs);
     }
-}
-
-enum placement {
-    BY_SLOT_4,
-    BY_SLOT_48,
-    BY_SLOT_64,
-    BY_NODE,
-    UNEVEN,
-    STRIDED,
-    REVERSED,
-    PLACEMENTS
-};
-
-static void place(int *node_of_rank, int size, enum placement placement)
-{
-    uint64_t seed = (uint64_t)size;
-    for (int rank = 0, uneven = 0; rank < size; rank++) {
-        uneven += rank % 2 == 0 && random_below(&seed, 3) == 0;
-        const int nodes[PLACEMENTS] = {
-            rank / 4, rank / 48, rank / 64, rank % 3, uneven, 3 * rank / 24, (size - 1 - rank) / 8};
-        node_of_rank[rank] = nodes[placement];
-    }
-}
-
-static void check_placement(int size, enum placement placement)
-{
-    int *node_of_rank = shmemi_allocate((size_t)size, sizeof(int));
-    place(node_of_rank, size, placement);
-    int block = subtree_block(node_of_rank, size), groups = 0, strays = 0;
-    bool could_be_larger = block < size;
-    symbol *values = symbols_of_pes(size), total = tree(values, size);
-    for (int rank = 0; rank < size; rank++) {
-        strays += node_of_rank[rank] != node_of_rank[rank - rank % block];
-        could_be_larger &= node_of_rank[rank] == node_of_rank[rank - rank % (2 * block)];
-    }
-    CU_ASSERT_EQUAL(strays, 0);
-    CU_ASSERT_FALSE(could_be_larger);
-    for (int first = 0; first < size; first += block) {
-        run_butterfly(values + first, min_int(block, size - first));
-        values[groups++] = values[first];
-    }
-    if (groups > 1)
-        check_reductions(values, groups, total, FEW_CELLS, true);
-    else
-        CU_ASSERT_EQUAL(values[0], total);
-    free(values);
-    free(node_of_rank);
-}
-
-static void placement_does_not_change_the_tree(void)
-{
-    for (int i = 0; i < SIZES; i++)
-        for (enum placement placement = 0; placement < PLACEMENTS; placement++)
-            if (size_numbered(i) < 20000 || placement == BY_SLOT_48 || placement == BY_SLOT_64)
-                check_placement(size_numbered(i), placement);
-}
-
-static void each_node_has_one_leader(void)
-{
-    const int node_of_rank[] = {2, 2, 0, 3, 0, 2, 3};
-    bool is_seen[4] = {false};
-    int leaders[4] = {0};
-    CU_ASSERT_EQUAL(node_leaders(node_of_rank, 7, is_seen, leaders), 3);
-    CU_ASSERT(leaders[0] == 0 && leaders[1] == 2 && leaders[2] == 3);
 }
 
 static void plan_inclusive_scan(struct schedule *schedule, int me, int n)
@@ -263,7 +182,7 @@ static void plan_with_operands_swapped(struct schedule *schedule, int me, int n)
 {
     shmemi_schedule_doubling(schedule, me, n);
     struct step *last = &schedule->steps[schedule->length - 1];
-    *last = (struct step){STEP_FOLD, last->buffer, last->right, last->left, 0, last->slice};
+    *last = (struct step){STEP_FOLD, last->buffer, last->right, last->left, .slice = last->slice};
 }
 
 static void plan_with_a_lost_send(struct schedule *schedule, int me, int n)
@@ -292,8 +211,6 @@ int main(void)
         {"node_rounds_give_the_tree_and_read_few_mailboxes",
          node_rounds_give_the_tree_and_read_few_mailboxes},
         {"reductions_give_the_tree_on_every_element", reductions_give_the_tree_on_every_element},
-        {"placement_does_not_change_the_tree", placement_does_not_change_the_tree},
-        {"each_node_has_one_leader", each_node_has_one_leader},
         {"scans_give_the_tree_of_each_prefix", scans_give_the_tree_of_each_prefix},
         {"broadcasts_reach_everybody", broadcasts_reach_everybody},
         {"the_largest_job_fits_a_schedule", the_largest_job_fits_a_schedule},

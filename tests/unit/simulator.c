@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/message.h"
-#include "team/link.h"
+#include "exchange/p2p.h"
 
 struct transfer_state {
     bool is_matched;
@@ -41,7 +41,7 @@ static bool slices_overlap(struct slice a, struct slice b)
 static void check_hazards(struct world *world, const struct participant *self)
 {
     const struct step *step = &self->steps[self->next];
-    if (self->next - self->first_pending >= BATCH_CAPACITY)
+    if (self->next - self->first_pending >= MOST_MESSAGES)
         world->fault = "too many transfers at once";
     if (step->action == STEP_RECEIVE && step->buffer == SOURCE)
         world->fault = "the source is written";
@@ -57,7 +57,7 @@ static void deliver(struct world *world, struct participant *sender, int send_st
 {
     const struct step *send = &sender->steps[send_step], *receive = &receiver->steps[receive_step];
     if (send->slice.depth != receive->slice.depth || send->slice.index != receive->slice.index)
-        world->fault = "a send and its receive differ in extent";
+        world->fault = "a send and its receive differ in their slices";
     for (int cell = 0; cell < world->experiment->cells; cell++)
         if (covers(world, send->slice, cell))
             receiver->buffers[receive->buffer][cell] = sender->buffers[send->buffer][cell];
@@ -119,7 +119,7 @@ static bool advance(struct world *world, int me)
     int before = self->next;
     for (; self->next < self->length && !world->fault; self->next++) {
         const struct step *step = &self->steps[self->next];
-        if (step->action == STEP_SEND || step->action == STEP_RECEIVE)
+        if (is_transfer(step))
             start_transfer(world, me);
         else if (!complete_transfers(self))
             break;
@@ -157,9 +157,9 @@ static void add_costs(struct costs *costs, const struct participant *self)
     int messages = 0, peers = 0;
     double sent = 0;
     for (const struct step *step = self->steps; step < self->steps + self->length; step++) {
-        bool is_new_peer = step->action < STEP_WAIT;
+        bool is_new_peer = is_transfer(step);
         for (const struct step *earlier = self->steps; earlier < step && is_new_peer; earlier++)
-            is_new_peer = earlier->action >= STEP_WAIT || earlier->peer != step->peer;
+            is_new_peer = !is_transfer(earlier) || earlier->peer != step->peer;
         peers += is_new_peer;
         messages += step->action == STEP_SEND;
         sent += step->action == STEP_SEND ? 1.0 / (1 << step->slice.depth) : 0;

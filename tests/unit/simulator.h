@@ -4,19 +4,7 @@
 #define TESTS_UNIT_SIMULATOR_H
 
 #include "coll/schedule.h"
-
-/* Two symbols are equal only if they were formed by the same additions. 0 is unwritten memory. */
-typedef uint64_t symbol;
-
-static inline symbol symbol_of_pe(int pe)
-{
-    return hash_word(1, (uint64_t)pe);
-}
-
-static inline symbol symbol_of_sum(symbol left, symbol right)
-{
-    return left && right ? hash_word(hash_word(2, left), right) : 0;
-}
+#include "symbols.h"
 
 struct experiment {
     int participants;

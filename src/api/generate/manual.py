@@ -16,8 +16,9 @@ from routines import EVERYTHING, EXTENSIONS
 ROOT = Path(__file__).resolve().parents[3]
 DATE = "2026-12-25"
 WIDTH = 70
+QUOTE = '"'
 
-STRING = r'"([^"]*)"'
+STRING = r'"((?:[^"]|"\s+")*)"'  # adjacent literals too
 VARIABLE = re.compile(
     r",\s*".join((r"^VARIABLE\((\w+)", r"\w+", r"(\w+)", r"(\w+)", STRING, STRING, STRING)),
     re.MULTILINE,
@@ -83,7 +84,7 @@ def variables() -> str:
     for name, scope, has_old_name, choices, default, text in VARIABLE.findall(table):
         sentences = [text]
         if choices:
-            sentences.append(f"Values: {', '.join(choices.split())}.")
+            sentences.append(f"Values: {', '.join(choices.replace(QUOTE, '').split())}.")
         sentences += [f"Default: {default}.", "Local." if scope == "LOCAL" else "Job-wide."]
         if has_old_name == "true":
             sentences.append(f"Also read as SMA_{name}.")

@@ -39,6 +39,17 @@ static void data_collectives_around_powers_of_two(void)
     }
 }
 
+/* Few calls that reach from one byte to several pieces, for a forced algorithm or many PEs. */
+static void data_collectives_of_every_length(void)
+{
+    const struct exchange_family *bytes_family = &exchange_families[0];
+    struct group world = everyone(bytes_family);
+    for (enum pattern pattern = 0; pattern < PATTERNS; pattern++)
+        for (size_t bytes = 1500000 / (size_t)(pattern == BROADCAST ? 1 : n_pes); bytes > 0;
+             bytes /= 6)
+            check_exchange(bytes_family, pattern, &world, bytes, random_bits(&agreed));
+}
+
 static void exchange_in_each_pattern(const struct group *group)
 {
     struct random choices = {random_bits(&agreed)};
@@ -96,6 +107,7 @@ static void broadcasts_from_a_root_that_runs_ahead(void)
 const struct test_case collective_cases[] = {
     CASE(every_data_collective),
     CASE(data_collectives_around_powers_of_two),
+    CASE(data_collectives_of_every_length),
     CASE(data_collectives_on_teams),
     CASE(data_collectives_on_active_sets),
     CASE(broadcasts_from_a_root_that_runs_ahead),

@@ -144,6 +144,21 @@ static void other_routines_around_powers_of_two(void)
     }
 }
 
+/* Few calls that reach from one element to several pieces, for a forced algorithm or many PEs. */
+static void every_length_of_sum_and_scan(void)
+{
+    static const char *const names[] = {"shmem_double_sum_reduce", "shmem_float_sum_reduce",
+                                        "shmem_double_sum_inscan", "shmem_float_sum_exscan"};
+    FOR_EACH_MODE (mode)
+        for (size_t i = 0; i < LENGTH(names); i++) {
+            const struct routine *routine = routine_named(names[i]);
+            const size_t longest = i == 0 ? 1200 << 10 : 300 << 10;
+            for (size_t bytes = longest; bytes >= routine->element->size; bytes /= 12)
+                solve_size(mode, routine, bytes / routine->element->size, false);
+            solve_size(mode, routine, 1, false);
+        }
+}
+
 static void every_small_count(void)
 {
     static const char *const names[] = {"shmem_uchar_sum_reduce", "shmem_float_sum_reduce",
@@ -189,13 +204,9 @@ static void callers_controls_do_not_matter(void)
 }
 
 const struct test_case reduction_cases[] = {
-    CASE(every_routine_in_every_mode),
-    CASE(sums_of_every_flavour),
-    CASE(another_order_gives_other_bits),
-    CASE(every_small_count),
-    CASE(sizes_around_powers_of_two),
-    CASE(other_routines_around_powers_of_two),
-    CASE(count_of_zero_with_null_pointers),
-    CASE(callers_controls_do_not_matter),
-    END_OF_CASES,
+    CASE(every_routine_in_every_mode),         CASE(sums_of_every_flavour),
+    CASE(another_order_gives_other_bits),      CASE(every_small_count),
+    CASE(every_length_of_sum_and_scan),        CASE(sizes_around_powers_of_two),
+    CASE(other_routines_around_powers_of_two), CASE(count_of_zero_with_null_pointers),
+    CASE(callers_controls_do_not_matter),      END_OF_CASES,
 };

@@ -1,1 +1,0 @@
-#include "arith/wide.h" /* and with it arith/elements.h */

@@ -1,0 +1,57 @@
+/* The algorithms' names, and what is asked and answered when one is chosen. */
+#ifndef COLL_ALGORITHM_H
+#define COLL_ALGORITHM_H
+
+#include "coll/reduction.h"
+
+enum algorithm {
+    NO_ALGORITHM,
+    /* How nodes take part. */
+    HIERARCHICAL,
+    SUBTREES,
+    GATHER,
+    FLAT,
+    /* On a node. */
+    BUTTERFLY,
+    DIRECT,
+    REDUCE_SCATTER,
+    /* Between nodes. */
+    RECURSIVE_DOUBLING,
+    RECURSIVE_HALVING,
+    BINARY_TREE,
+    FOUR_ARY_TREE,
+    PAIRWISE,
+    BRUCK,
+    /* For exact sums. */
+    FIXED_POINT,
+    ALGORITHM_COUNT
+};
+
+enum pattern { BARRIER, ALLREDUCE, SCAN, BROADCAST, COLLECT, ALLTOALL };
+
+/* What all members know of a call. */
+struct NAMED_FIELDS request {
+    enum pattern pattern;
+    size_t bytes; /* of the vector, or of one block of an alltoall */
+    enum elem_type type;
+    enum order order;
+    bool is_exact;
+};
+
+/* One algorithm for each part that the call has, and NO_ALGORITHM for the others. */
+struct choice {
+    uint8_t structure, on_node, between_nodes;
+    bool is_fixed_point; /* then the others are for the integers */
+    bool uses_full_window;
+};
+
+/* From SHMEM_ALGORITHM and SHMEM_DEBUG. Written during start-up only. */
+extern HIDDEN enum algorithm shmemi_forced_algorithm;
+extern HIDDEN bool shmemi_reports_choices;
+
+void shmemi_algorithms_start(void);
+const char *shmemi_algorithm_name(enum algorithm algorithm);
+/* Says what was chosen, the first time that this kind of call gets it. */
+void shmemi_report_choice(const struct team *team, struct request request, struct choice choice);
+
+#endif

@@ -1,0 +1,210 @@
+/* The choice of algorithms, all of it. It depends only on what all members know, so they choose
+ * alike without a word. It is inline because a short reduction takes a tenth of a microsecond. */
+#ifndef COLL_CHOOSE_H
+#define COLL_CHOOSE_H
+
+#include "arith/wide.h"
+#include "coll/algorithm.h"
+#include "coll/thresholds.h"
+#include "exchange/stage.h"
+
+#define ONE_OF(algorithm) (1U << (algorithm))
+
+/* valid is a set of ONE_OF. */
+static inline enum algorithm unless_forced(enum algorithm best, unsigned valid,
+                                           enum algorithm forced)
+{
+    return UNLIKELY(ONE_OF(forced) & valid) ? forced : best;
+}
+
+/* The node's members are summed to one vector. */
+static inline enum algorithm choose_node_sum(int members, size_t bytes, enum algorithm forced)
+{
+    bool is_short = bytes * (size_t)(min_int(members, RADIX) - 1) <= WHOLE_VECTOR_BYTES;
+    enum algorithm best = is_short && bytes <= MAILBOX_BYTES ? BUTTERFLY
+                          : is_short && members <= RADIX     ? DIRECT
+                                                             : REDUCE_SCATTER;
+    return unless_forced(best, ONE_OF(BUTTERFLY) | ONE_OF(DIRECT) | ONE_OF(REDUCE_SCATTER), forced);
+}
+
+/* The node's members are summed to up to this many rows, on their leader. */
+static inline enum algorithm choose_node_rows(int members, int rows, struct request request,
+                                              enum algorithm forced)
+{
+    /* A slice of every row must fit a stage. */
+    if ((size_t)rows * elem_size(request.type) > HOST_STAGE_BYTES)
+        return DIRECT;
+    /* Slices would spare the leader little if it has to fetch half as many rows as there are
+     * members. */
+    bool is_direct =
+        members <= 2 * rows || request.bytes * (size_t)(members - 1) <= WHOLE_VECTOR_BYTES;
+    return unless_forced(is_direct ? DIRECT : REDUCE_SCATTER,
+                         ONE_OF(DIRECT) | ONE_OF(REDUCE_SCATTER), forced);
+}
+
+static inline enum algorithm choose_among_leaders(int nodes, size_t bytes, enum algorithm forced)
+{
+    bool is_long = bytes >= (nodes > 2 ? HALVING_BYTES : PAIR_HALVING_BYTES);
+    return unless_forced(is_long ? RECURSIVE_HALVING : RECURSIVE_DOUBLING,
+                         ONE_OF(RECURSIVE_DOUBLING) | ONE_OF(RECURSIVE_HALVING), forced);
+}
+
+/* The exact sum of two values is their ordinary sum. */
+static inline bool must_round_once(const struct shape *shape, struct request request)
+{
+    return request.is_exact && shape->size > 2;
+}
+
+/* Whether an exact sum goes to fixed point, because no PE should or could see all of its terms. */
+ALWAYS_INLINE bool choose_fixed_point(const struct shape *shape, struct request request,
+                                      enum algorithm forced)
+{
+    if (!request.is_exact || forced == FIXED_POINT)
+        return request.is_exact;
+    if (!must_round_once(shape, request))
+        return false;
+    if (shape->nodes == 1) /* each level of a butterfly would round */
+        return shape->size > RADIX &&
+               (request.pattern == SCAN ||
+                choose_node_sum(shape->size, request.bytes, forced) == BUTTERFLY);
+    if (request.pattern == SCAN || forced == HIERARCHICAL || forced == SUBTREES)
+        return true;
+    int levels = top_bit((uint64_t)shape->nodes - 1) + 1;
+    bool suits_gather = request.bytes <= GATHER_BYTES / (size_t)shape->size ||
+                        (shape->most_members <= GATHER_MOST_MEMBERS &&
+                         shape->most_members * levels <= GATHER_MEMBER_LEVELS);
+    return !suits_gather && forced != GATHER;
+}
+
+static inline enum algorithm choose_structure(const struct shape *shape, struct request request,
+                                              enum algorithm forced)
+{
+    if (must_round_once(shape, request))
+        return GATHER;
+    bool has_node_sums = request.order == ANY_ORDER || shape->nodes_are_subtrees ||
+                         (request.order == RANK_ORDER && shape->nodes_are_runs);
+    return unless_forced(has_node_sums ? HIERARCHICAL : SUBTREES, ONE_OF(SUBTREES) | ONE_OF(GATHER),
+                         forced);
+}
+
+ALWAYS_INLINE void choose_allreduce(struct choice *choice, const struct shape *shape,
+                                    struct request request, enum algorithm forced)
+{
+    const int members = shape->most_members;
+    if (LIKELY(shape->nodes == 1)) {
+        choice->on_node = choose_node_sum(members, request.bytes, forced);
+        return;
+    }
+    choice->structure = choose_structure(shape, request, forced);
+    int rows = choice->structure == GATHER     ? members
+               : choice->structure == SUBTREES ? shape->most_subtrees
+                                               : 1;
+    if (members > 1)
+        choice->on_node = choice->structure == HIERARCHICAL
+                              ? choose_node_sum(members, request.bytes, forced)
+                              : choose_node_rows(members, rows, request, forced);
+    /* Gathered rows double at each level, up to half of the team's. */
+    size_t sent_rows = (size_t)(choice->structure == GATHER ? (shape->size + 1) / 2 : rows);
+    choice->between_nodes = choose_among_leaders(
+        shape->nodes, min_size(request.bytes, PAIR_HALVING_BYTES) * sent_rows, forced);
+}
+
+static inline void choose_scan(struct choice *choice, const struct shape *shape,
+                               struct request request, enum algorithm forced)
+{
+    const int members = shape->most_members;
+    if (shape->nodes == 1) {
+        choice->on_node = BUTTERFLY;
+        return;
+    }
+    choice->structure = unless_forced(members > 1 ? SUBTREES : FLAT, ONE_OF(SUBTREES), forced);
+    if (members > 1)
+        choice->on_node = choose_node_rows(members, shape->most_subtrees, request, forced);
+    choice->between_nodes = RECURSIVE_DOUBLING;
+}
+
+static inline void choose_alltoall(struct choice *choice, const struct shape *shape, size_t block,
+                                   enum algorithm forced)
+{
+    const size_t members = (size_t)shape->most_members;
+    bool suits_bruck =
+        shape->nodes >= BRUCK_LEAST_NODES && block <= SHORT_BLOCK_BYTES / (members * members);
+    enum algorithm method =
+        unless_forced(suits_bruck ? BRUCK : PAIRWISE, ONE_OF(BRUCK) | ONE_OF(PAIRWISE), forced);
+    bool saves_messages = method == BRUCK || (members > 1 && block <= SHORT_BLOCK_BYTES);
+    choice->structure = unless_forced(saves_messages ? HIERARCHICAL : FLAT,
+                                      ONE_OF(HIERARCHICAL) | ONE_OF(FLAT), forced);
+    if ((size_t)shape->size > HOST_STAGE_BYTES) /* a byte of every block must fit a stage */
+        choice->structure = FLAT;
+    choice->between_nodes = choice->structure == FLAT ? PAIRWISE : method;
+}
+
+/* What an exact sum asks of the other algorithms once it is in fixed point. */
+static inline struct request in_fixed_point(struct choice *choice, struct request request)
+{
+    size_t count = request.bytes / elem_size(request.type);
+    size_t words = wide_words(full_window(request.type));
+    choice->is_fixed_point = true;
+    choice->uses_full_window = count <= FULL_WINDOW_BYTES / sizeof(int64_t) / words;
+    if (!choice->uses_full_window)
+        words = TYPICAL_FIXED_POINT_WORDS;
+    return (struct request){.pattern = request.pattern,
+                            .bytes = count * words * sizeof(int64_t),
+                            .type = TYPE_INT64,
+                            .order = ANY_ORDER};
+}
+
+/* Pure. The team has at least two members. The forced algorithm is used wherever it is valid. */
+ALWAYS_INLINE struct choice choose_algorithms(const struct shape *shape, struct request request,
+                                              enum algorithm forced)
+{
+    struct choice choice = {0};
+    if (UNLIKELY(choose_fixed_point(shape, request, forced)))
+        request = in_fixed_point(&choice, request);
+    if (request.pattern == ALLREDUCE) {
+        choose_allreduce(&choice, shape, request, forced);
+        return choice;
+    }
+    if (request.pattern == SCAN) {
+        choose_scan(&choice, shape, request, forced);
+        return choice;
+    }
+
+    if (shape->most_members > 1)
+        choice.on_node = request.pattern == BARRIER ? BUTTERFLY : DIRECT;
+    if (shape->nodes == 1)
+        return choice;
+    choice.structure = HIERARCHICAL;
+    if (request.pattern == BARRIER)
+        choice.between_nodes = RECURSIVE_DOUBLING;
+    else if (request.pattern == COLLECT)
+        choice.between_nodes = BRUCK;
+    else if (request.pattern == BROADCAST)
+        choice.between_nodes =
+            unless_forced(request.bytes <= SHALLOW_TREE_BYTES ? FOUR_ARY_TREE : BINARY_TREE,
+                          ONE_OF(FOUR_ARY_TREE) | ONE_OF(BINARY_TREE), forced);
+    else
+        choose_alltoall(&choice, shape, request.bytes, forced);
+    return choice;
+}
+
+/* The choice under the job's settings. */
+ALWAYS_INLINE struct choice choose_for(const struct team *team, struct request request)
+{
+    struct choice choice =
+        choose_algorithms(&team->placement.shape, request, shmemi_forced_algorithm);
+    if (UNLIKELY(shmemi_reports_choices))
+        shmemi_report_choice(team, request, choice);
+    return choice;
+}
+
+static inline struct request request_for(enum pattern pattern, const struct reduction *reduction)
+{
+    return (struct request){.pattern = pattern,
+                            .bytes = bytes_of(reduction),
+                            .type = reduction->type,
+                            .order = reduction->order,
+                            .is_exact = reduction->op == OP_EXACT_SUM};
+}
+
+#endif

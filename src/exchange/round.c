@@ -1,0 +1,49 @@
+#include "exchange/round.h"
+
+#include "exchange/stall.h"
+#include "transport/net.h"
+
+static void check_late_members(const struct channel *channel, struct stall *stall)
+{
+    const struct call_log *log = channel->log;
+    struct late_pes late = {0};
+    for (int i = 0; i < channel->size; i++) {
+        const struct member *member = &channel->members[i];
+        /* First, since whatever it posted before it left must be seen below. */
+        const char *departure = shmemi_departure_of(member->local_rank, log->current);
+        if (!departure && atomic_load_explicit(&member->block->is_closed, memory_order_acquire))
+            departure = "destroyed the team";
+        if (holds_round(&member->block->mailboxes[0][channel->round & 1], channel->round))
+            continue;
+        if (departure)
+            shmemi_fail_absence(log->team_name, log->current, member->pe, departure);
+        shmemi_late_pes_add(&late, member->pe);
+    }
+    shmemi_stall_warn(stall, log->team_name, &late);
+}
+
+OUT_OF_LINE void shmemi_await_post_patiently(const struct channel *channel,
+                                             const struct mailbox *mailbox)
+{
+    struct stall stall = {0};
+    for (struct waiter waiter = {.spins = SPIN_LIMIT}; !holds_round(mailbox, channel->round);) {
+        waiter.stays_awake = serve_other_nodes();
+        wait_pause(&waiter);
+        if (stall_check_is_due(&stall, &waiter))
+            check_late_members(channel, &stall);
+    }
+}
+
+unsigned shmemi_channel_round(struct channel *channel, unsigned flags, const void *payload,
+                              size_t bytes)
+{
+    const void *values[RADIX];
+    channel->round++;
+    flags = exchange_at_level(channel, level_of(channel->me, channel->size, 0), flags, payload,
+                              bytes, values);
+    for (int shift = RADIX_BITS; channel->size > 1 << shift; shift += RADIX_BITS)
+        flags = exchange_at_level(channel, level_of(channel->me, channel->size, shift), flags, NULL,
+                                  0, values);
+    prepare_next_post(channel, bytes);
+    return flags;
+}

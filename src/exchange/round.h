@@ -1,0 +1,141 @@
+/* The rounds of a channel. In each, every member posts to its own mailbox and reads others', level
+ * by level of the butterfly. So a round is a barrier, which also compares the members' signatures.
+ * Mailboxes alternate, so what was posted in a round can be read by all until they start the next.
+ */
+#ifndef EXCHANGE_ROUND_H
+#define EXCHANGE_ROUND_H
+
+#include "base/copy.h"
+#include "base/wait.h"
+#include "exchange/channel.h"
+
+/* What members tell each other in a round. The round returns the union. */
+enum round_flag {
+    HAS_HOST = 1,     /* can read host memory only */
+    HAS_DEVICE = 2,   /* has data on a GPU */
+    IS_ZERO_COPY = 4, /* the payload is the place of the member's own buffer */
+    IS_STAGED = 8,    /* the payload is the place of a copy */
+    IS_LONG = 16,     /* the payload lies apart from the mailbox; never in the union */
+};
+enum { FLAG_BITS = 8 };
+
+unsigned shmemi_channel_round(struct channel *channel, unsigned flags, const void *payload,
+                              size_t bytes);
+
+static inline void shmemi_channel_sync(struct channel *channel)
+{
+    shmemi_channel_round(channel, 0, NULL, 0);
+}
+
+static inline unsigned flags_of(const struct mailbox *mailbox)
+{
+    return atomic_load_explicit(&mailbox->state, memory_order_relaxed) & ((1U << FLAG_BITS) - 1);
+}
+
+static inline char *payload_in(struct control_block *block, int depth, uint32_t round, bool is_long)
+{
+    return is_long ? block->long_payloads[depth][round & 1]
+                   : block->mailboxes[depth][round & 1].short_payload;
+}
+
+/* What a member posted in the last round. */
+static inline unsigned last_flags(const struct channel *channel, int member)
+{
+    return flags_of(&channel->members[member].block->mailboxes[0][channel->round & 1]);
+}
+
+static inline const char *last_payload(const struct channel *channel, int member)
+{
+    return payload_in(channel->members[member].block, 0, channel->round,
+                      last_flags(channel, member) & IS_LONG);
+}
+
+/* The rest is the steps of a round, for an algorithm that does work between the levels. */
+
+static inline bool is_long_payload(size_t bytes)
+{
+    return bytes > sizeof((struct mailbox){0}.short_payload);
+}
+
+static inline bool holds_round(const struct mailbox *mailbox, uint32_t round)
+{
+    uint32_t state = atomic_load_explicit(&mailbox->state, memory_order_acquire);
+    return (state ^ round << FLAG_BITS) >> FLAG_BITS == 0;
+}
+
+/* The first cache line, which readers poll, is written last so that it changes hands once. */
+ALWAYS_INLINE void post_payload(const struct channel *channel, int depth, unsigned flags,
+                                const char *payload, size_t bytes)
+{
+    enum { HEAD_BYTES = CACHE_LINE - offsetof(struct mailbox, short_payload) };
+    struct control_block *block = channel->members[channel->me].block;
+    struct mailbox *mailbox = &block->mailboxes[depth][channel->round & 1];
+    if (bytes <= HEAD_BYTES) {
+        copy_bytes(mailbox->short_payload, payload, bytes);
+    } else if (is_long_payload(bytes)) {
+        copy_bytes(payload_in(block, depth, channel->round, true), payload, bytes);
+        flags |= IS_LONG;
+    } else {
+        copy_bytes(mailbox->short_payload + HEAD_BYTES, payload + HEAD_BYTES, bytes - HEAD_BYTES);
+        memcpy(mailbox->short_payload, payload, HEAD_BYTES);
+    }
+    mailbox->call = channel->log->current.call;
+    mailbox->argument = channel->log->current.argument;
+    atomic_store_explicit(&mailbox->state, channel->round << FLAG_BITS | flags,
+                          memory_order_release);
+}
+
+void shmemi_await_post_patiently(const struct channel *channel, const struct mailbox *mailbox);
+
+static inline void await_post(const struct channel *channel, const struct mailbox *mailbox, int pe)
+{
+    for (struct waiter waiter = {0}; !holds_round(mailbox, channel->round);) {
+        if (UNLIKELY(!wait_spin(&waiter))) {
+            shmemi_await_post_patiently(channel, mailbox);
+            break;
+        }
+    }
+    struct signature theirs = {mailbox->call, mailbox->argument};
+    if (UNLIKELY(!same_signature(theirs, channel->log->current)))
+        shmemi_fail_mismatch(channel->log->team_name, channel->log->current, pe, theirs);
+}
+
+/* Posts a value at one level, and finds those of the level's groups, if they are as long. Returns
+ * the union of their flags. */
+ALWAYS_INLINE unsigned exchange_at_level(const struct channel *channel, struct level level,
+                                         unsigned flags, const void *value, size_t bytes,
+                                         const void *values[RADIX])
+{
+    const int me = channel->me, depth = level.shift / RADIX_BITS;
+    post_payload(channel, depth, flags, value, bytes);
+    for (int group = 0; group < level.groups; group++) {
+        values[group] = value;
+        if (group == level.my_group)
+            continue;
+        const struct member *member =
+            &channel->members[depth ? partner_in(&level, me, channel->size, group)
+                                    : level.first + group];
+        const struct mailbox *mailbox = &member->block->mailboxes[depth][channel->round & 1];
+        await_post(channel, mailbox, member->pe);
+        const char *payload =
+            payload_in(member->block, depth, channel->round, is_long_payload(bytes));
+        for (size_t at = 0; at < bytes; at += CACHE_LINE)
+            __builtin_prefetch(payload + at);
+        flags |= flags_of(mailbox) & ~(unsigned)IS_LONG;
+        values[group] = payload;
+    }
+    return flags;
+}
+
+/* Takes the next mailbox back from its readers' caches while the program is busy elsewhere, on the
+ * guess that the next post will be like this one. */
+static inline void prepare_next_post(const struct channel *channel, size_t bytes)
+{
+    struct control_block *block = channel->members[channel->me].block;
+    const char *payload = payload_in(block, 0, channel->round + 1, is_long_payload(bytes));
+    prefetch_to_write(&block->mailboxes[0][~channel->round & 1]);
+    for (size_t end = bytes; end > 0; end -= min_size(end, CACHE_LINE))
+        prefetch_to_write(payload + end - 1);
+}
+
+#endif

@@ -1,0 +1,90 @@
+#include "exchange/signature.h"
+
+#include <stdio.h>
+
+#include "arith/elements.h"
+#include "base/message.h"
+
+enum { TEXT_BYTES = 160 };
+
+static const char *const op_names[OP_COUNT] = {
+    [OP_AND] = "and", [OP_OR] = "or",   [OP_XOR] = "xor",   [OP_MAX] = "max",
+    [OP_MIN] = "min", [OP_SUM] = "sum", [OP_PROD] = "prod",
+};
+
+const char *shmemi_mode_name(enum reduce_mode mode)
+{
+    return mode == MODE_FAST ? "fast" : mode == MODE_ORDERED ? "ordered" : "exact";
+}
+
+static const struct {
+    const char *name, *count; /* what its count is, if it has one */
+    bool has_arithmetic;      /* a type, an operation and a mode */
+} kinds[] = {
+    [CALL_BARRIER] = {"a barrier or sync", NULL},
+    [CALL_REDUCE] = {"a reduction", "count", true},
+    [CALL_INSCAN] = {"an inclusive scan", "count", true},
+    [CALL_EXSCAN] = {"an exclusive scan", "count", true},
+    [CALL_GLOBAL] = {"a global reduction", "nfields", true},
+    [CALL_DOTS] = {"a global dot product", "ndots", true},
+    [CALL_BY_KEY] = {"a sum by key", "nkeys", true},
+    [CALL_ACCUM] = {"a reduction of accumulators", "count"},
+    [CALL_BROADCAST] = {"a broadcast", "bytes"},
+    [CALL_COLLECT] = {"a collect", NULL},
+    [CALL_FCOLLECT] = {"an fcollect", "bytes"},
+    [CALL_ALLTOALL] = {"an alltoall", "bytes"},
+    [CALL_ALLOCATE] = {"an allocation", "size"},
+    [CALL_ALLOCATE_DEVICE] = {"a device allocation", "size"},
+    [CALL_REALLOCATE] = {"a reallocation", "size"},
+    [CALL_FREE] = {"shmem_free", "heap offset"},
+    [CALL_SPLIT] = {"a team split", NULL},
+    [CALL_SET_MODE] = {"a change of mode", NULL},
+    [CALL_FINALIZE] = {"shmem_finalize", NULL},
+};
+
+const char *shmemi_collective_name(enum collective kind)
+{
+    return kinds[kind].name;
+}
+
+static const char *describe(char text[TEXT_BYTES], struct signature signature)
+{
+    enum collective kind = kind_of(signature);
+    const char *name = kinds[kind].name, *unit = kinds[kind].count;
+    const char *mode = shmemi_mode_name(signature.call & 3);
+    size_t count = signature.call >> 16;
+    if (kinds[kind].has_arithmetic)
+        (void)snprintf(text, TEXT_BYTES, "%s (%s %zu, type %s, operation %s, mode %s)", name, unit,
+                       count, elem_name(signature.call >> 5 & 31),
+                       op_names[signature.call >> 2 & 7], mode);
+    else if (kind == CALL_BROADCAST)
+        (void)snprintf(text, TEXT_BYTES, "%s (%s %zu, root %u)", name, unit, count,
+                       signature.argument);
+    else if (kind == CALL_SET_MODE)
+        (void)snprintf(text, TEXT_BYTES, "%s (mode %s)", name, mode);
+    else if (unit)
+        (void)snprintf(text, TEXT_BYTES, "%s (%s %zu)", name, unit, count);
+    else
+        return name;
+    return text;
+}
+
+void shmemi_fail_mismatch(const char *team, struct signature mine, int other_pe,
+                          struct signature other)
+{
+    char my_text[TEXT_BYTES], other_text[TEXT_BYTES];
+    bool looks_alike = mine.call == other.call && kind_of(mine) != CALL_BROADCAST;
+    shmemi_fail("on team %s this PE is in %s, but PE %d is in %s%s: all members must make the same "
+                "collective calls, with the same arguments",
+                team, describe(my_text, mine), other_pe, describe(other_text, other),
+                looks_alike ? " with other arguments" : "");
+}
+
+void shmemi_fail_absence(const char *team, struct signature mine, int other_pe,
+                         const char *departure)
+{
+    char text[TEXT_BYTES];
+    shmemi_fail("on team %s this PE is in %s, but PE %d has %s: all members must make the same "
+                "collective calls",
+                team, describe(text, mine), other_pe, departure);
+}

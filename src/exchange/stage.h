@@ -1,0 +1,38 @@
+/* Stages: memory that the node's other PEs can read, for copies of buffers that they cannot. A call
+ * takes one from the PE's pool and gives it back, so a PE has as many as it has had threads in such
+ * calls at once, however many teams there are. All functions are thread-safe. */
+#ifndef EXCHANGE_STAGE_H
+#define EXCHANGE_STAGE_H
+
+#include "memory/gpu_interface.h"
+#include "memory/segment.h"
+
+/* Of each of a stage's two halves. */
+#define HOST_STAGE_BYTES (256 * KIB)
+#define DEVICE_STAGE_BYTES (16 * MIB)
+
+/* What a neighbour needs to find memory of this PE. */
+struct locator {
+    struct place place; /* for a stage on the GPU, NO_SEGMENT and an offset in the stage */
+    uint64_t stage_number;
+    struct gpu_handle stage_handle;
+};
+
+struct stage {
+    char *base;
+    struct locator locator; /* of base */
+    struct stage *next_idle;
+};
+
+struct stage *shmemi_stage_take(bool is_on_device);
+/* Once nobody reads it any more. */
+void shmemi_stage_give(struct stage *stage);
+
+/* Maps a neighbour's stage on the GPU on first use. */
+const char *shmemi_locate(int local_rank, const struct locator *locator);
+
+/* At finalisation. Every neighbour's detach must come before this PE's release. */
+void shmemi_stages_detach(void);
+void shmemi_stages_release(void);
+
+#endif

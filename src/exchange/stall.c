@@ -1,0 +1,38 @@
+#include "exchange/stall.h"
+
+#include "base/settings.h"
+#include "memory/own.h"
+
+void shmemi_late_pes_add(struct late_pes *late, int pe)
+{
+    if (late->count < MOST_NAMED_PES)
+        late->pes[late->count] = pe;
+    late->count++;
+}
+
+void shmemi_stall_warn(struct stall *stall, const char *team, const struct late_pes *late)
+{
+    if (stall->has_warned || late->count == 0 ||
+        stall->waited < setting_or(VAR_WAIT_WARN, UINT64_MAX))
+        return;
+    stall->has_warned = true;
+    char list[MOST_NAMED_PES * 12 + 32];
+    size_t length = 0;
+    for (int i = 0; i < min_int(late->count, MOST_NAMED_PES); i++)
+        length += (size_t)snprintf(list + length, sizeof list - length, "%s%d", i ? ", " : "",
+                                   late->pes[i]);
+    if (late->count > MOST_NAMED_PES)
+        (void)snprintf(list + length, sizeof list - length, " and %d more",
+                       late->count - MOST_NAMED_PES);
+    shmemi_warn("has waited %s seconds on team %s for PE%s %s", shmemi_settings[VAR_WAIT_WARN].text,
+                team, late->count > 1 ? "s" : "", list);
+}
+
+const char *shmemi_departure_of(int local_rank, struct signature call)
+{
+    return kind_of(call) != CALL_FINALIZE &&
+                   atomic_load_explicit(&own_header(local_rank)->is_finalizing,
+                                        memory_order_acquire)
+               ? GONE_TO_FINALIZE
+               : NULL;
+}

@@ -1,0 +1,39 @@
+/* What a collective does when it has waited long: look for members that will never come, and say
+ * whom it waits for if SHMEM_WAIT_WARN asks. */
+#ifndef EXCHANGE_STALL_H
+#define EXCHANGE_STALL_H
+
+#include "base/wait.h"
+#include "exchange/signature.h"
+
+/* Starts zeroed, for each wait. */
+struct stall {
+    uint64_t waited; /* at the last check */
+    bool has_warned;
+};
+
+static inline bool stall_check_is_due(struct stall *stall, const struct waiter *waiter)
+{
+    if (waiter->waited < stall->waited + 20 * MILLISECOND)
+        return false;
+    stall->waited = waiter->waited;
+    return true;
+}
+
+enum { MOST_NAMED_PES = 32 };
+
+/* The PEs that a wait is for. */
+struct late_pes {
+    int count;
+    int pes[MOST_NAMED_PES];
+};
+
+void shmemi_late_pes_add(struct late_pes *late, int pe);
+void shmemi_stall_warn(struct stall *stall, const char *team, const struct late_pes *late);
+
+#define GONE_TO_FINALIZE "called shmem_finalize or exited"
+
+/* What a PE of this node has done that keeps it from any further call like this one, or NULL. */
+const char *shmemi_departure_of(int local_rank, struct signature call);
+
+#endif
