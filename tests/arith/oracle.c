@@ -176,6 +176,8 @@ static void reduce_integers(enum elem_type type, enum reduce_op op, void *result
         [TYPE_INT64] = {8, true},   [TYPE_UINT64] = {8, false},
     };
     size_t size = integers[type].size;
+    if (size == 0)
+        abort();
     int shift = 64 - 8 * (int)size;
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++) {

@@ -1,7 +1,7 @@
 """Prototypes, C11 generics and C++ overloads."""
 
 from datatypes import distinct
-from model import Families, Routine, Prototype, functions_of, routines_of
+from model import Families, Prototype, Routine, functions_of, routines_of
 
 
 def guarded(name: str, lines: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 
 from datatypes import Types
-from model import Routine, Prototype
+from model import Prototype, Routine
 from routines import EVERYTHING, EXTENSIONS
 
 ROOT = Path(__file__).resolve().parents[3]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import datatypes as dt
 from datatypes import Types
-from model import Routine, Prototype
+from model import Prototype, Routine
 
 TEAM = "shmem_team_t team"
 COPY = "TYPE *dest, const TYPE *source"
