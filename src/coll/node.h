@@ -20,8 +20,9 @@ static inline struct member_range members_of_row(const struct exposure *exposure
     return sums.ranges ? sums.ranges[row] : (struct member_range){0, exposure->size};
 }
 
-/* One row, for all members. */
-void shmemi_reduce_by_butterfly(struct exposure *exposure, const struct reduction *reduction);
+/* The butterfly forms one row only. */
+void shmemi_reduce_by_butterfly(struct exposure *exposure, const struct reduction *reduction,
+                                struct node_sums sums);
 void shmemi_reduce_directly(struct exposure *exposure, const struct reduction *reduction,
                             struct node_sums sums);
 void shmemi_reduce_by_slices(struct exposure *exposure, const struct reduction *reduction,
@@ -33,7 +34,7 @@ static inline void reduce_on_node(enum algorithm algorithm, struct exposure *exp
     if (UNLIKELY(exposure->size == 1))
         deliver(exposure->space, reduction->dest, reduction->source, bytes_of(reduction));
     else if (LIKELY(algorithm == BUTTERFLY))
-        shmemi_reduce_by_butterfly(exposure, reduction);
+        shmemi_reduce_by_butterfly(exposure, reduction, sums);
     else if (algorithm == DIRECT)
         shmemi_reduce_directly(exposure, reduction, sums);
     else

@@ -60,11 +60,12 @@ OUT_OF_LINE static bool reduce_pieces(struct exposure *exposure, const struct re
     return true;
 }
 
-void shmemi_reduce_by_butterfly(struct exposure *exposure, const struct reduction *reduction)
+void shmemi_reduce_by_butterfly(struct exposure *exposure, const struct reduction *reduction,
+                                struct node_sums sums)
 {
     bool is_done = LIKELY(bytes_of(reduction) <= MAILBOX_BYTES)
                        ? reduce_piece(exposure, reduction)
                        : reduce_pieces(exposure, reduction);
     if (UNLIKELY(!is_done))
-        shmemi_reduce_directly(exposure, reduction, (struct node_sums){.rows = 1});
+        shmemi_reduce_directly(exposure, reduction, sums);
 }

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../arith/each.h"
 #include "arith/elements.h"
 #include "memory_kinds.h"
 
@@ -189,7 +190,7 @@ static void call_global(int which, enum elem_type type, void *results, const voi
 static void test_global(void)
 {
     routine = "global";
-    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++)
+    FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_DOUBLE)
         for (int which = 0; which < 4; which++) {
             size_t size = elem_size(type), nresults = which == 3 ? 2 : 1;
             size_t count = random_below(6) == 0 ? 0 : 3000 + random_below(1000);
@@ -220,7 +221,7 @@ static void test_keys(void)
 {
     enum { NKEYS = 9 };
     routine = "sum_by_key";
-    for (enum elem_type type = TYPE_FLOAT; type <= TYPE_DOUBLE; type++) {
+    FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_DOUBLE) {
         size_t size = elem_size(type), count = random_below(6) == 0 ? 0 : 8000 + random_below(1000);
         int32_t *keys = random_values(TYPE_INT32, SPREAD, count);
         for (size_t i = 0; i < count; i++) /* some keys are on no PE, and some on one */
