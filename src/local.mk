@@ -26,6 +26,7 @@ libcore_la_SOURCES = \
 	src/job/machine.h \
 	src/memory/allocator.c src/memory/allocator.h src/memory/descriptors.c \
 	src/memory/descriptors.h src/memory/gpu.c src/memory/gpu.h src/memory/gpu_interface.h \
+	src/memory/mapping.c src/memory/mapping.h \
 	src/memory/own.c src/memory/own.h src/memory/segment.c src/memory/segment.h \
 	src/memory/statics.c src/memory/statics.h \
 	src/runtime/device_heap.c src/runtime/device_heap.h src/runtime/exit.c src/runtime/exit.h \

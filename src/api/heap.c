@@ -2,6 +2,7 @@
 #include "runtime/heap.h"
 
 #include "api/check.h"
+#include "memory/mapping.h"
 
 static void *allocate(size_t size, size_t alignment, bool clears)
 {

@@ -67,12 +67,4 @@ static inline char *local_address(int local_rank, struct place place)
     return shmemi_local_memory[local_rank].segments[place.segment].base + place.offset;
 }
 
-/* The greatest alignment that an offset in the heap has on every PE. */
-size_t shmemi_heap_alignment(void);
-
-/* Collective over the node, on the socket from shmemi_descriptors_listen. Makes this PE's host
- * segments and maps its neighbours'. */
-bool shmemi_segments_map(int listener, struct problem *problem);
-void shmemi_segments_unmap(void);
-
 #endif

@@ -3,6 +3,7 @@
 #include "coll/coll.h"
 #include "coll/scratch.h"
 #include "kernel/fpenv.h"
+#include "memory/mapping.h"
 #include "memory/own.h"
 #include "runtime/device_heap.h"
 #include "runtime/global_exit.h"

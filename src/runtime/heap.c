@@ -5,6 +5,7 @@
 
 #include "coll/coll.h"
 #include "memory/allocator.h"
+#include "memory/mapping.h"
 #include "runtime/device_heap.h"
 #include "transport/rma.h"
 

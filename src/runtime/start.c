@@ -12,6 +12,7 @@
 #include "job/launcher.h"
 #include "kernel/fpenv.h"
 #include "memory/descriptors.h"
+#include "memory/mapping.h"
 #include "memory/own.h"
 #include "memory/statics.h"
 #include "runtime/exit.h"

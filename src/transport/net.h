@@ -30,11 +30,6 @@ static inline bool serve_other_nodes(void)
     return shmemi_net && shmemi_net->serve();
 }
 
-static inline bool is_done(const struct net_op *op)
-{
-    return atomic_load_explicit(&op->unfinished, memory_order_acquire) == 0;
-}
-
 enum question { ASK_NOTHING, ASK_TEAM_STATUS, ASK_EXIT, ASK_DEVICE_COPY, QUESTION_COUNT };
 
 /* Runs on the progress thread. Set before the network starts. */

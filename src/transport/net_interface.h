@@ -22,6 +22,11 @@ struct net_op {
     atomic_int unfinished; /* whichever thread completes one releases; the waiter acquires */
 };
 
+static inline bool is_done(const struct net_op *op)
+{
+    return atomic_load_explicit(&op->unfinished, memory_order_acquire) == 0;
+}
+
 /* Any other number tells one of the program's contexts from the rest. The default context's quiet
  * completes them all. */
 #define DEFAULT_CONTEXT ((uintptr_t)0)

@@ -5,7 +5,7 @@
 
 #include "base/settings.h"
 #include "base/thread.h"
-#include "transport/net.h"
+#include "base/wait.h"
 
 #define DEFAULT_TIMEOUT (60 * SECOND)
 
