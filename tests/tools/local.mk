@@ -15,11 +15,17 @@ tests_tools_write_trace_LDFLAGS = -Wl,--build-id
 TESTS += tests/tools/format.test
 EXTRA_DIST += tests/tools/format.test tests/tools/format-1
 
-TESTS += tests/tools/includes.test
-EXTRA_DIST += tests/tools/includes.test
+TESTS += tests/tools/cycles.test tests/tools/includes.test
+EXTRA_DIST += tests/tools/cycles.test tests/tools/includes.test
+LIBRARY_OBJECTS = $(filter src/%, \
+	$(foreach library,$(noinst_LTLIBRARIES) $(pkglib_LTLIBRARIES),$($(subst .,_,$(library))_OBJECTS)))
+AM_TESTS_ENVIRONMENT += export LIBRARY_OBJECTS='$(LIBRARY_OBJECTS)';
 
 # scripts/check-long builds these with libFuzzer.
 EXTRA_DIST += tests/fuzz/parse.c tests/fuzz/trace_reader.c
+
+# And this for its coverage stage.
+EXTRA_DIST += tests/tools/write_counters.c
 
 TESTS += tests/tools/divergence.test
 EXTRA_DIST += tests/tools/divergence.test
