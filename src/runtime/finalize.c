@@ -4,6 +4,7 @@
 #include "exchange/scratch.h"
 #include "exchange/stage.h"
 #include "kernel/fpenv.h"
+#include "memory/mapping.h"
 #include "memory/own.h"
 #include "runtime/device_heap.h"
 #include "runtime/global_exit.h"
