@@ -17,19 +17,19 @@ libcore_la_SOURCES = \
 	src/base/message.h src/base/module.c src/base/module.h src/base/parse.c src/base/parse.h \
 	src/base/settings.c src/base/settings.h src/base/thread.h src/base/variables.def \
 	src/base/wait.c src/base/wait.h \
-	src/coll/agree.c src/coll/algorithm.c src/coll/algorithm.h src/coll/allreduce.c \
-	src/coll/allreduce.h src/coll/allreduce_hierarchical.c src/coll/allreduce_merging.c \
-	src/coll/alltoall.c src/coll/alltoall.h src/coll/alltoall_bruck.c \
-	src/coll/alltoall_hierarchical.c src/coll/alltoall_pairwise.c src/coll/barrier.c \
-	src/coll/broadcast.c src/coll/by_key.c src/coll/choose.h src/coll/coll.h \
-	src/coll/collect.c src/coll/collect.h src/coll/collect_bruck.c src/coll/fixed_point.c \
-	src/coll/fixed_point.h src/coll/global.c src/coll/global.h src/coll/merge.c \
-	src/coll/merge.h src/coll/node.h src/coll/node_alltoall.c src/coll/node_butterfly.c \
-	src/coll/node_direct.c src/coll/node_distribute.c src/coll/node_gather.c \
-	src/coll/node_reduce_scatter.c src/coll/node_scan.c src/coll/recursive_doubling.c \
-	src/coll/recursive_halving.c src/coll/reduction.h src/coll/run.c src/coll/run.h \
-	src/coll/scan.c src/coll/scan.h src/coll/scan_flat.c src/coll/scan_subtrees.c \
-	src/coll/schedule.h src/coll/thresholds.h \
+	src/coll/agree.c src/coll/algorithm.h src/coll/allreduce.c src/coll/allreduce.h \
+	src/coll/allreduce_hierarchical.c src/coll/allreduce_merging.c src/coll/alltoall.c \
+	src/coll/alltoall.h src/coll/alltoall_bruck.c src/coll/alltoall_hierarchical.c \
+	src/coll/alltoall_pairwise.c src/coll/barrier.c src/coll/broadcast.c src/coll/by_key.c \
+	src/coll/choose.h src/coll/coll.h src/coll/collect.c src/coll/collect.h \
+	src/coll/collect_bruck.c src/coll/fixed_point.c src/coll/fixed_point.h src/coll/global.c \
+	src/coll/global.h src/coll/merge.c src/coll/merge.h src/coll/node.h \
+	src/coll/node_alltoall.c src/coll/node_butterfly.c src/coll/node_direct.c \
+	src/coll/node_distribute.c src/coll/node_gather.c src/coll/node_reduce_scatter.c \
+	src/coll/node_scan.c src/coll/recursive_doubling.c src/coll/recursive_halving.c \
+	src/coll/reduction.h src/coll/run.c src/coll/run.h src/coll/scan.c src/coll/scan.h \
+	src/coll/scan_flat.c src/coll/scan_subtrees.c src/coll/schedule.h src/coll/thresholds.h \
+	src/coll/tuning.c src/coll/tuning.h \
 	src/exchange/butterfly.h src/exchange/call_log.h src/exchange/channel.c \
 	src/exchange/channel.h src/exchange/exposure.c src/exchange/exposure.h \
 	src/exchange/p2p.c src/exchange/p2p.h src/exchange/round.c src/exchange/round.h \
@@ -40,9 +40,8 @@ libcore_la_SOURCES = \
 	src/job/machine.h \
 	src/memory/allocator.c src/memory/allocator.h src/memory/descriptors.c \
 	src/memory/descriptors.h src/memory/gpu.c src/memory/gpu.h src/memory/gpu_interface.h \
-	src/memory/mapping.c src/memory/mapping.h \
-	src/memory/own.c src/memory/own.h src/memory/segment.c src/memory/segment.h \
-	src/memory/statics.c src/memory/statics.h \
+	src/memory/mapping.c src/memory/mapping.h src/memory/own.c src/memory/own.h \
+	src/memory/segment.c src/memory/segment.h src/memory/statics.c src/memory/statics.h \
 	src/runtime/device_heap.c src/runtime/device_heap.h src/runtime/exit.c \
 	src/runtime/exit.h src/runtime/finalize.c src/runtime/finalize.h \
 	src/runtime/global_exit.c src/runtime/global_exit.h src/runtime/heap.c \

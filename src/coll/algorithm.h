@@ -45,13 +45,4 @@ struct choice {
     bool uses_full_window;
 };
 
-/* From SHMEM_ALGORITHM and SHMEM_DEBUG. Written during start-up only. */
-extern HIDDEN enum algorithm shmemi_forced_algorithm;
-extern HIDDEN bool shmemi_reports_choices;
-
-void shmemi_algorithms_start(void);
-const char *shmemi_algorithm_name(enum algorithm algorithm);
-/* Says what was chosen, the first time that this kind of call gets it. */
-void shmemi_report_choice(const struct team *team, struct request request, struct choice choice);
-
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/copy.h"
-#include "coll/choose.h"
+#include "coll/tuning.h"
 
 static void alltoall_flat(struct team *team, const struct transposition *t)
 {

@@ -3,8 +3,9 @@
  *
  * For short blocks.
  *
- * Cost with m members on each node: 1 / m^2 of the messages of a flat exchange. The leader copies
- * all its node's data twice, and holds two stages' worth for each member. */
+ * Cost with m members on each node: a pass moves up to 256 KiB from each, in 1 / m^2 of the
+ * messages of a flat exchange. The leader copies all its node's data three times, and holds two
+ * passes' worth. */
 #include <stdlib.h>
 
 #include "coll/alltoall.h"
@@ -41,7 +42,7 @@ static void fill_bundles(const struct pass *pass, const struct exposure *exposur
 {
     const struct placement *placement = pass->placement;
     for (int sender = 0; sender < pass->members; sender++) {
-        const char *blocks = shmemi_exposed_data(exposure, sender);
+        const char *blocks = exposed_data(exposure, sender);
         for (int node = 0; node < placement->shape.nodes; node++) {
             const size_t receivers = (size_t)members_on(placement, node);
             char *to = (node == placement->my_node ? pass->incoming : pass->outgoing) +
@@ -87,7 +88,7 @@ static void transpose_row(struct team *team, struct exposure *exposure, enum alg
 {
     const size_t bytes = (size_t)team->members.size * width, mine = (size_t)exposure->me * bytes;
     struct pass pass = {.placement = &team->placement, .width = width, .members = exposure->size};
-    shmemi_expose_and_sync(exposure, (struct offer){.data = row, .bytes = bytes});
+    shmemi_expose_and_sync(exposure, &(struct offer){.data = row, .bytes = bytes});
     struct network network = shmemi_join_network(team);
     if (network.is_leader) {
         exchange_bundles(&pass, exposure, &network, algorithm);
@@ -106,8 +107,12 @@ static void transpose_row(struct team *team, struct exposure *exposure, enum alg
 void shmemi_alltoall_hierarchically(struct team *team, enum algorithm between_nodes, char *dest,
                                     const char *source, size_t block)
 {
-    const size_t size = (size_t)team->members.size,
-                 widest = min_size(block, HOST_STAGE_BYTES / size);
+    const struct shape *shape = &team->placement.shape;
+    const size_t size = (size_t)shape->size;
+    /* Padding makes every node as large as the largest. */
+    const size_t padded_size =
+        between_nodes == BRUCK ? (size_t)shape->nodes * (size_t)shape->most_members : size;
+    const size_t widest = min_size(block, max_size(HOST_STAGE_BYTES / padded_size, 1));
     struct exposure exposure = exposure_begin(team->channel, host_space());
     char *row = shmemi_scratch(SCRATCH_PARTIALS, size * widest);
     for (size_t done = 0; done < block; done += widest) {

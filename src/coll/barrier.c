@@ -1,10 +1,10 @@
 /* Barrier: a round on the node. Across nodes, the leaders then run recursive doubling with empty
  * messages, and a second round releases their members. */
-#include "coll/choose.h"
 #include "coll/run.h"
+#include "coll/tuning.h"
 #include "exchange/round.h"
 
-OUT_OF_LINE static void barrier_across_nodes(struct team *team, enum algorithm between_nodes)
+OUT_OF_LINE static void meet_across_nodes(struct team *team, enum algorithm between_nodes)
 {
     /* The call's earlier rounds, if it had any, do not show that the members have got this far. */
     if (team->channel)
@@ -23,8 +23,8 @@ void shmemi_barrier(struct team *team)
     if (team->members.size == 1)
         return;
     struct choice choice = choose_for(team, (struct request){.pattern = BARRIER});
-    if (UNLIKELY(spans_nodes(team)))
-        barrier_across_nodes(team, choice.between_nodes);
+    if (UNLIKELY(choice.structure == HIERARCHICAL))
+        meet_across_nodes(team, choice.between_nodes);
     if (team->channel)
         shmemi_channel_sync(team->channel);
 }

@@ -4,9 +4,9 @@
  * Cost for n nodes: log_k n rounds, and a leader sends the data up to k times. */
 #include <string.h>
 
-#include "coll/choose.h"
 #include "coll/node.h"
 #include "coll/run.h"
+#include "coll/tuning.h"
 
 void shmemi_schedule_broadcast(struct schedule *schedule, int me, int n, int root, int radix)
 {
@@ -22,7 +22,8 @@ void shmemi_schedule_broadcast(struct schedule *schedule, int me, int n, int roo
 }
 
 /* Returns the member of this node that has the data. */
-static int broadcast_among_leaders(struct team *team, char *data, size_t bytes, int root, int radix)
+OUT_OF_LINE static int broadcast_among_leaders(struct team *team, char *data, size_t bytes,
+                                               int root, int radix)
 {
     shmemi_pace_senders(team);
     struct network network = shmemi_join_network_from(team, root);

@@ -1,4 +1,4 @@
-/* The choice of algorithms, all of it. It depends only on what all members know, so they choose
+/* The choice of algorithms. It depends only on what all members know, so they choose
  * alike without a word. It is inline because a short reduction takes a tenth of a microsecond. */
 #ifndef COLL_CHOOSE_H
 #define COLL_CHOOSE_H
@@ -70,8 +70,9 @@ ALWAYS_INLINE bool choose_fixed_point(const struct shape *shape, struct request 
     if (request.pattern == SCAN || forced == HIERARCHICAL || forced == SUBTREES)
         return true;
     int levels = top_bit((uint64_t)shape->nodes - 1) + 1;
+    bool can_be_halved = request.bytes / CACHE_LINE >= (size_t)shape->nodes;
     bool suits_gather = request.bytes <= GATHER_BYTES / (size_t)shape->size ||
-                        (shape->most_members <= GATHER_MOST_MEMBERS &&
+                        (can_be_halved && shape->most_members <= GATHER_MOST_MEMBERS &&
                          shape->most_members * levels <= GATHER_MEMBER_LEVELS);
     return !suits_gather && forced != GATHER;
 }
@@ -126,15 +127,19 @@ static inline void choose_scan(struct choice *choice, const struct shape *shape,
 static inline void choose_alltoall(struct choice *choice, const struct shape *shape, size_t block,
                                    enum algorithm forced)
 {
-    const size_t members = (size_t)shape->most_members;
+    const size_t members = (size_t)shape->most_members, size = (size_t)shape->size;
     bool suits_bruck =
         shape->nodes >= BRUCK_LEAST_NODES && block <= SHORT_BLOCK_BYTES / (members * members);
     enum algorithm method =
         unless_forced(suits_bruck ? BRUCK : PAIRWISE, ONE_OF(BRUCK) | ONE_OF(PAIRWISE), forced);
-    bool saves_messages = method == BRUCK || (members > 1 && block <= SHORT_BLOCK_BYTES);
+    /* Each pass sends all the leaders' messages again. */
+    size_t passes = size * min_size(block, SHORT_BLOCK_BYTES) / HOST_STAGE_BYTES + 1;
+    bool saves_messages =
+        method == BRUCK ||
+        (members > passes && block <= min_size(SHORT_BLOCK_BYTES, LEADER_BLOCK_BYTES / members));
     choice->structure = unless_forced(saves_messages ? HIERARCHICAL : FLAT,
                                       ONE_OF(HIERARCHICAL) | ONE_OF(FLAT), forced);
-    if ((size_t)shape->size > HOST_STAGE_BYTES) /* a byte of every block must fit a stage */
+    if (size > HOST_STAGE_BYTES) /* a byte of every block must fit a stage */
         choice->structure = FLAT;
     choice->between_nodes = choice->structure == FLAT ? PAIRWISE : method;
 }
@@ -185,16 +190,6 @@ ALWAYS_INLINE struct choice choose_algorithms(const struct shape *shape, struct 
                           ONE_OF(FOUR_ARY_TREE) | ONE_OF(BINARY_TREE), forced);
     else
         choose_alltoall(&choice, shape, request.bytes, forced);
-    return choice;
-}
-
-/* The choice under the job's settings. */
-ALWAYS_INLINE struct choice choose_for(const struct team *team, struct request request)
-{
-    struct choice choice =
-        choose_algorithms(&team->placement.shape, request, shmemi_forced_algorithm);
-    if (UNLIKELY(shmemi_reports_choices))
-        shmemi_report_choice(team, request, choice);
     return choice;
 }
 

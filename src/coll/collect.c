@@ -5,9 +5,9 @@
 
 #include <stdlib.h>
 
-#include "coll/choose.h"
 #include "coll/coll.h"
 #include "coll/node.h"
+#include "coll/tuning.h"
 
 /* Copies the blocks of a node's members to or from their place among the nodes' blocks. */
 static void copy_node(const struct placement *placement, int node, const struct blocks *by_rank,

@@ -18,6 +18,7 @@ struct window shmemi_common_window(const struct call *call, enum elem_type type,
         count ? call->space.engine->window_of(type, values, count) : empty_window();
     if (team->members.size == 1)
         return window;
+    /* Two integers need no choosing. */
     int64_t bounds[] = {-window.low, window.high};
     struct call on_host = host_call(team);
     struct reduction widest = reduction_on(team, bounds, bounds, 2, TYPE_INT64, OP_MAX);

@@ -31,8 +31,12 @@ char *shmemi_form_rows(const struct merge_plan *plan, enum algorithm on_node,
 {
     struct reduction to_rows = *piece;
     to_rows.dest = shmemi_scratch(SCRATCH_SUMS, (size_t)plan->rows * bytes_of(piece));
-    reduce_on_node(on_node, exposure, &to_rows,
-                   (struct node_sums){plan->rows, plan->row_members, .is_for_leader = true});
+    if (exposure->size == 1)
+        deliver(exposure->space, to_rows.dest, piece->source, bytes_of(piece));
+    else
+        reduce_on_node(on_node, exposure, &to_rows,
+                       (struct node_sums){
+                           .ranges = plan->row_members, .rows = plan->rows, .is_for_leader = true});
     return to_rows.dest;
 }
 

@@ -1,5 +1,5 @@
-/* The algorithms for the members of one node. Each starts with a round, whatever its size, so that
- * members who disagree about the call find out. Each takes vectors of any length, in pieces. */
+/* The algorithms for the members of one node. Each starts with a round, so that members who
+ * disagree about the call find out. A reduction may have any length but 0, and goes in pieces. */
 #ifndef COLL_NODE_H
 #define COLL_NODE_H
 
@@ -8,10 +8,10 @@
 
 /* Which sums a reduction on the node forms, and for whom. Row r is the sum of members ranges[r],
  * and goes to dest + r * bytes_of(reduction). */
-struct node_sums {
-    int rows;
+struct NAMED_FIELDS node_sums {
     const struct member_range *ranges; /* NULL for one row of all members */
-    bool is_for_leader;                /* the others' dest is then left in any state */
+    int rows;
+    bool is_for_leader; /* the others' dest is then left in any state */
 };
 
 static inline struct member_range members_of_row(const struct exposure *exposure,
@@ -20,25 +20,31 @@ static inline struct member_range members_of_row(const struct exposure *exposure
     return sums.ranges ? sums.ranges[row] : (struct member_range){0, exposure->size};
 }
 
-/* The butterfly forms one row only. */
-void shmemi_reduce_by_butterfly(struct exposure *exposure, const struct reduction *reduction,
-                                struct node_sums sums);
+/* One row, for all. Takes this member's space_flags, and returns the union of all members'. Unless
+ * those can_use_mailboxes, nothing has been written. */
+unsigned shmemi_reduce_by_butterfly(struct channel *channel, unsigned flags,
+                                    const struct reduction *reduction);
 void shmemi_reduce_directly(struct exposure *exposure, const struct reduction *reduction,
                             struct node_sums sums);
 void shmemi_reduce_by_slices(struct exposure *exposure, const struct reduction *reduction,
                              struct node_sums sums);
 
-static inline void reduce_on_node(enum algorithm algorithm, struct exposure *exposure,
+/* GPU memory cannot go through mailboxes, so a butterfly that meets any starts again as direct. */
+ALWAYS_INLINE void reduce_on_node(enum algorithm algorithm, struct exposure *exposure,
                                   const struct reduction *reduction, struct node_sums sums)
 {
-    if (UNLIKELY(exposure->size == 1))
-        deliver(exposure->space, reduction->dest, reduction->source, bytes_of(reduction));
-    else if (LIKELY(algorithm == BUTTERFLY))
-        shmemi_reduce_by_butterfly(exposure, reduction, sums);
-    else if (algorithm == DIRECT)
-        shmemi_reduce_directly(exposure, reduction, sums);
-    else
+    if (algorithm == REDUCE_SCATTER) {
         shmemi_reduce_by_slices(exposure, reduction, sums);
+        return;
+    }
+    if (LIKELY(algorithm == BUTTERFLY)) {
+        unsigned flags =
+            shmemi_reduce_by_butterfly(exposure->channel, space_flags(exposure->space), reduction);
+        settle_route(exposure, flags);
+        if (LIKELY(can_use_mailboxes(flags)))
+            return;
+    }
+    shmemi_reduce_directly(exposure, reduction, sums);
 }
 
 /* Folds count elements, from this byte on, of what these members have exposed. */
@@ -48,7 +54,7 @@ static inline void fold_exposed(const struct exposure *exposure, const struct re
 {
     const void **sources = exposure->channel->sources;
     for (int member = members.first; member < members.end; member++)
-        sources[member] = shmemi_exposed_data(exposure, member) + offset;
+        sources[member] = exposed_data(exposure, member) + offset;
     fold_sources(folding_engine(exposure), reduction, dest, sources + members.first,
                  members.end - members.first, count);
 }

@@ -31,8 +31,8 @@ static void unpack(const struct exposure *exposure, const struct transposition *
         size_t from = is_packed ? (size_t)exposure->me * count : my_rank * t->count + done;
         size_t to = (size_t)members[member].rank * t->count + done;
         copy_strided(t->dest + (ptrdiff_t)to * t->dest_stride, t->dest_stride,
-                     shmemi_exposed_data(exposure, member) + (ptrdiff_t)from * stride, stride,
-                     t->size, count);
+                     exposed_data(exposure, member) + (ptrdiff_t)from * stride, stride, t->size,
+                     count);
     }
 }
 
@@ -47,8 +47,8 @@ void shmemi_alltoall_on_node(struct team *team, const struct transposition *t,
                               shmemi_can_zero_copy(&exposure, whole.data, whole.bytes);
     for (size_t done = 0, count; done < t->count; done += count) {
         count = min_size(t->count - done, HOST_STAGE_BYTES / t->size / (size_t)exposure.size);
-        if (shmemi_expose_and_sync(
-                &exposure, is_zero_copy ? whole : pack(&exposure, t, done, count)) == SIZE_MAX)
+        const struct offer offer = is_zero_copy ? whole : pack(&exposure, t, done, count);
+        if (shmemi_expose_and_sync(&exposure, &offer) == SIZE_MAX)
             count = t->count - done;
         unpack(&exposure, t, done, count, zero_copy_stride);
     }

@@ -12,7 +12,7 @@ static void fold_row(const struct exposure *exposure, const struct reduction *pi
 {
     char *result = folding_buffer_for(exposure, dest, bytes_of(piece));
     if (members.end - members.first == 1) /* the leaders will fold it */
-        result = (char *)shmemi_exposed_data(exposure, members.first);
+        result = (char *)exposed_data(exposure, members.first);
     else
         fold_exposed(exposure, piece, members, 0, piece->count, result);
     deliver(exposure->space, dest, result, bytes_of(piece));
@@ -26,9 +26,9 @@ void shmemi_reduce_directly(struct exposure *exposure, const struct reduction *r
     for (size_t done = 0; done < reduction->count;) {
         struct reduction rest = part_of(reduction, done, SIZE_MAX);
         size_t readable =
-            shmemi_expose_and_sync(exposure, (struct offer){.data = rest.source,
-                                                            .bytes = bytes_of(&rest),
-                                                            .changes_soon = overwrites});
+            shmemi_expose_and_sync(exposure, &(struct offer){.data = rest.source,
+                                                             .bytes = bytes_of(&rest),
+                                                             .changes_soon = overwrites});
         struct reduction piece = part_of(&rest, 0, readable / rest.size);
         for (int row = 0; row < sums.rows && is_reader; row++)
             fold_row(exposure, &piece, members_of_row(exposure, sums, row),

@@ -15,12 +15,12 @@ void shmemi_gather_on_node(struct exposure *exposure, const struct blocks *block
         struct offer offer = {.bytes = 0};
         if (done < mine)
             offer = (struct offer){.data = source + done, .bytes = mine - done};
-        size_t readable = shmemi_expose_and_sync(exposure, offer);
+        size_t readable = shmemi_expose_and_sync(exposure, &offer);
         for (int member = 0; member < exposure->size && is_reader; member++) {
             size_t bytes = block_bytes(blocks, members[member].rank);
             if (member != exposure->me && done < bytes)
                 memcpy(blocks->data + block_start(blocks, members[member].rank) + done,
-                       shmemi_exposed_data(exposure, member), min_size(readable, bytes - done));
+                       exposed_data(exposure, member), min_size(readable, bytes - done));
         }
         done += min_size(readable, longest - done);
     } while (done < longest);

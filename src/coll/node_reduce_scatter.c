@@ -43,10 +43,10 @@ static struct cut expose_source(struct exposure *exposure, const struct reductio
     struct cut staged = cut_for(exposure, rest, rows, stage_bytes(exposure));
     size_t readable = shmemi_expose_and_sync(
         exposure,
-        (struct offer){.data = rest->source,
-                       .bytes = bytes_of(rest),
-                       .private_begin = slice_begin(staged, exposure->me) * rest->size,
-                       .private_end = slice_begin(staged, exposure->me + 1) * rest->size});
+        &(struct offer){.data = rest->source,
+                        .bytes = bytes_of(rest),
+                        .private_begin = slice_begin(staged, exposure->me) * rest->size,
+                        .private_end = slice_begin(staged, exposure->me + 1) * rest->size});
     return cut_for(exposure, rest, rows, readable);
 }
 
@@ -63,7 +63,7 @@ static void reduce_scatter(struct exposure *exposure, const struct reduction *re
         fold_exposed(exposure, rest, members_of_row(exposure, sums, row), offset, count,
                      result + (size_t)row * bytes);
     shmemi_expose_and_sync(exposure,
-                           (struct offer){.data = result, .bytes = (size_t)sums.rows * bytes});
+                           &(struct offer){.data = result, .bytes = (size_t)sums.rows * bytes});
 }
 
 static void gather(const struct exposure *exposure, const struct reduction *rest, int rows,
@@ -76,7 +76,7 @@ static void gather(const struct exposure *exposure, const struct reduction *rest
         char *dest = rest->dest + slice_begin(cut, owner) * rest->size;
         for (size_t row = 0; row < (size_t)rows && bytes; row++)
             deliver(exposure->space, dest + row * row_bytes,
-                    shmemi_exposed_data(exposure, owner) + row * bytes, bytes);
+                    exposed_data(exposure, owner) + row * bytes, bytes);
     }
 }
 

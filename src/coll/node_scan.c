@@ -19,8 +19,9 @@ static size_t scan_piece(struct exposure *exposure, const struct reduction *rest
     for (int shift = 0; shift == 0 || exposure->size > 1 << shift; shift += RADIX_BITS) {
         const bool is_idle = shift > 0 && size <= 1 << shift;
         total.bytes = is_idle ? 0 : count * rest->size;
-        shmemi_expose_and_sync(exposure, total);
-        count = min_size(count, stage_bytes(exposure) / rest->size);
+        shmemi_expose_and_sync(exposure, &total);
+        if (count * rest->size > stage_bytes(exposure))
+            count = stage_bytes(exposure) / rest->size;
         if (is_idle)
             continue;
 
@@ -29,7 +30,7 @@ static size_t scan_piece(struct exposure *exposure, const struct reduction *rest
         const void *groups[RADIX];
         for (int group = 0; group < level.groups; group++)
             groups[group] =
-                shmemi_exposed_data(exposure, range.first + partner_in(&level, me, size, group));
+                exposed_data(exposure, range.first + partner_in(&level, me, size, group));
         if (size > RADIX << shift) {
             char *stage = shmemi_next_stage(exposure);
             fold_sources(engine, rest, stage, groups, level.groups, count);

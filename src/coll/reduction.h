@@ -30,13 +30,14 @@ static inline struct reduction reduction_on(const struct team *team, void *dest,
                                             size_t count, enum elem_type type, enum reduce_op op)
 {
     enum order order = is_tree_part(type) ? RANK_ORDER : ANY_ORDER;
-    if (team->mode != MODE_FAST && is_floating(type) && op_rounds(op))
+    if (team->mode != MODE_FAST && op_rounds(op) && is_floating(type)) {
         order = TREE_ORDER;
-    if (team->mode == MODE_EXACT && is_floating(type) && op == OP_SUM) {
-        /* A complex sum is two real ones. */
-        count *= elem_class_of(type) == CLASS_COMPLEX ? 2 : 1;
-        type = elem_real_type(type);
-        op = OP_EXACT_SUM;
+        if (team->mode == MODE_EXACT && op == OP_SUM) {
+            /* A complex sum is two real ones. */
+            count *= elem_class_of(type) == CLASS_COMPLEX ? 2 : 1;
+            type = elem_real_type(type);
+            op = OP_EXACT_SUM;
+        }
     }
     return (struct reduction){.dest = dest,
                               .source = source,

@@ -2,8 +2,8 @@
 #include "coll/scan.h"
 
 #include "coll/allreduce.h"
-#include "coll/choose.h"
 #include "coll/fixed_point.h"
+#include "coll/tuning.h"
 
 static void clear(const struct call *call, char *dest, size_t bytes)
 {

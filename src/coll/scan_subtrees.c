@@ -34,12 +34,11 @@ static void add_prefixes(const struct merge_plan *plan, struct exposure *exposur
         if (exposure->me == 0)
             offer = (struct offer){.data = prefixes + (size_t)first * bytes,
                                    .bytes = (size_t)count * bytes};
-        shmemi_expose_and_sync(exposure, offer);
+        shmemi_expose_and_sync(exposure, &offer);
         for (int i = 0; i < count; i++) {
             if (!includes(plan->prefix_members[first + i], exposure->me))
                 continue;
-            const void *sources[] = {shmemi_exposed_data(exposure, 0) + (size_t)i * bytes,
-                                     piece->dest};
+            const void *sources[] = {exposed_data(exposure, 0) + (size_t)i * bytes, piece->dest};
             fold_sources(exposure->space.engine, piece, piece->dest, sources, 1 + has_result,
                          piece->count);
             has_result = true;

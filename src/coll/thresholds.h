@@ -34,6 +34,9 @@ enum { TYPICAL_FIXED_POINT_WORDS = 6 };
 /* A message up to this long costs its overhead more than its bytes, so it is worth copying it to
  * save the message: through the leaders, or through other nodes by Bruck's algorithm. */
 enum { SHORT_BLOCK_BYTES = 256 };
+/* A leader copies a block for each of its members in the time that they would each send one, so the
+ * blocks together must be worth less than a message's overhead. */
+#define LEADER_BLOCK_BYTES KIB
 /* Among fewer nodes, Bruck's algorithm saves at most one message. */
 enum { BRUCK_LEAST_NODES = 5 };
 

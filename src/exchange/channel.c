@@ -32,11 +32,12 @@ static bool find_blocks(struct channel *channel, struct stall *stall)
 }
 
 struct channel *shmemi_channel_open(const struct call_log *log, const struct member *members,
-                                    int size)
+                                    int size, bool is_whole_team)
 {
     struct channel *channel = shmemi_allocate(1, sizeof *channel + (size_t)size * sizeof *members);
     channel->log = log;
     channel->size = size;
+    channel->is_whole_team = is_whole_team;
     channel->sources = shmemi_allocate((size_t)size, sizeof(void *));
     for (int i = 0; i < size; i++) {
         channel->members[i] = members[i];

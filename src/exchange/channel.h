@@ -18,15 +18,18 @@ struct mailbox {
     char short_payload[2 * CACHE_LINE - 16];
 };
 
-/* Mailboxes are indexed by the butterfly's level and the round's parity. Longer payloads lie apart,
- * so a team that posts none touches a single page. */
+/* Mailboxes are indexed by the round's parity and the butterfly's level, which keeps one round's
+ * from being prefetched along with another's. Longer payloads lie apart, so a team that posts none
+ * touches a single page. */
 struct control_block {
     struct own_entry entry;
     /* Released by the owner after its last round; acquired by those who still wait for it. */
     atomic_bool is_closed;
     /* Members that will not look here again. Each releases; the owner acquires before freeing. */
     atomic_int departed;
-    struct mailbox mailboxes[MOST_LEVELS][2];
+    /* The owner's count of stage_readings. It releases; whoever would reuse a stage acquires. */
+    _Atomic uint64_t stage_readings;
+    struct mailbox mailboxes[2][MOST_LEVELS];
     char long_payloads[][2][MAILBOX_BYTES];
 };
 
@@ -40,14 +43,16 @@ struct channel {
     const struct call_log *log;
     int size, me;
     uint32_t round;
-    const void **sources; /* room for a pointer to each member's data */
+    bool is_whole_team;
+    uint64_t stage_readings; /* calls that ended while stages were being read; equal on all */
+    const void **sources;    /* room for a pointer to each member's data */
     struct channel *next_closed;
     struct member members[]; /* in team order */
 };
 
 /* Collective over these members, whose blocks it finds. It ends with a round. */
 struct channel *shmemi_channel_open(const struct call_log *log, const struct member *members,
-                                    int size);
+                                    int size, bool is_whole_team);
 /* Local. The memory is given back once the other members have closed it too. */
 void shmemi_channel_close(struct channel *channel);
 /* Waits until the other members have closed every channel that this PE has. */

@@ -31,13 +31,13 @@ static inline struct exposure exposure_begin(struct channel *channel, struct mem
                              .space = space};
 }
 
-/* Waits until nobody reads this member's buffers or its stage any more. */
-static inline void exposure_end(const struct exposure *exposure)
+void shmemi_exposure_release(struct exposure *exposure);
+
+/* On return, nobody reads this member's buffers any more. */
+static inline void exposure_end(struct exposure *exposure)
 {
-    if (exposure->flags & (IS_ZERO_COPY | IS_STAGED))
-        shmemi_channel_sync(exposure->channel);
-    if (exposure->stage)
-        shmemi_stage_give(exposure->stage);
+    if (exposure->stage || exposure->flags & (IS_ZERO_COPY | IS_STAGED))
+        shmemi_exposure_release(exposure);
 }
 
 struct NAMED_FIELDS offer {
@@ -50,10 +50,21 @@ struct NAMED_FIELDS offer {
 
 /* One round, and so a barrier. Returns how many leading bytes of everybody's data can be read until
  * the next round: SIZE_MAX for all. */
-size_t shmemi_expose_and_sync(struct exposure *exposure, struct offer offer);
+size_t shmemi_expose_and_sync(struct exposure *exposure, const struct offer *offer);
 
-/* These do not synchronise. */
-const char *shmemi_exposed_data(const struct exposure *exposure, int member);
+/* The rest do not synchronise. */
+
+static inline const char *exposed_data(const struct exposure *exposure, int member)
+{
+    if (member == exposure->me)
+        return exposure->own;
+    const struct channel *channel = exposure->channel;
+    const char *payload = last_payload(channel, member);
+    if (!(last_flags(channel, member) & (IS_ZERO_COPY | IS_STAGED)))
+        return payload;
+    return shmemi_locate(channel->members[member].local_rank, (const struct locator *)payload);
+}
+
 bool shmemi_can_zero_copy(const struct exposure *exposure, const void *data, size_t bytes);
 /* Data that is written here is exposed next without another copy. */
 char *shmemi_next_stage(struct exposure *exposure);
@@ -82,15 +93,14 @@ static inline char *folding_buffer_for(const struct exposure *exposure, char *de
                : shmemi_scratch(SCRATCH_FOLD_BOUNCE, bytes);
 }
 
-/* The rest is for an algorithm that runs a round itself, with its data in the mailboxes. */
+/* These are for an algorithm that runs a round itself, with its data in the mailboxes. */
 
 unsigned shmemi_device_flags(int device);
 
 /* What this member says of its memory. */
-static inline unsigned space_flags(const struct exposure *exposure)
+static inline unsigned space_flags(struct memory_space space)
 {
-    return LIKELY(is_host_space(exposure->space)) ? HAS_HOST
-                                                  : shmemi_device_flags(exposure->space.device);
+    return LIKELY(is_host_space(space)) ? HAS_HOST : shmemi_device_flags(space.device);
 }
 
 /* Whether all the members with these flags can post their data. */

@@ -13,7 +13,7 @@ static void check_late_members(const struct channel *channel, struct stall *stal
         const char *departure = shmemi_departure_of(member->local_rank, log->current);
         if (!departure && atomic_load_explicit(&member->block->is_closed, memory_order_acquire))
             departure = "destroyed the team";
-        if (holds_round(&member->block->mailboxes[0][channel->round & 1], channel->round))
+        if (holds_round(mailbox_in(member->block, 0, channel->round), channel->round))
             continue;
         if (departure)
             shmemi_fail_absence(log->team_name, log->current, member->pe, departure);
@@ -34,16 +34,35 @@ OUT_OF_LINE void shmemi_await_post_patiently(const struct channel *channel,
     }
 }
 
-unsigned shmemi_channel_round(struct channel *channel, unsigned flags, const void *payload,
-                              size_t bytes)
+OUT_OF_LINE static unsigned climb_levels(const struct channel *channel, unsigned flags)
+{
+    const void *values[RADIX];
+    for (int shift = RADIX_BITS; channel->size > 1 << shift; shift += RADIX_BITS)
+        flags = exchange_at_level(channel, level_of(channel->me, channel->size, shift), flags, NULL,
+                                  0, values);
+    return flags;
+}
+
+ALWAYS_INLINE unsigned run_round(struct channel *channel, unsigned flags, const void *payload,
+                                 size_t bytes)
 {
     const void *values[RADIX];
     channel->round++;
     flags = exchange_at_level(channel, level_of(channel->me, channel->size, 0), flags, payload,
                               bytes, values);
-    for (int shift = RADIX_BITS; channel->size > 1 << shift; shift += RADIX_BITS)
-        flags = exchange_at_level(channel, level_of(channel->me, channel->size, shift), flags, NULL,
-                                  0, values);
+    if (UNLIKELY(channel->size > RADIX))
+        flags = climb_levels(channel, flags);
     prepare_next_post(channel, bytes);
     return flags;
+}
+
+unsigned shmemi_channel_round(struct channel *channel, unsigned flags, const void *payload,
+                              size_t bytes)
+{
+    return run_round(channel, flags, payload, bytes);
+}
+
+void shmemi_channel_sync(struct channel *channel)
+{
+    run_round(channel, 0, NULL, 0);
 }

@@ -21,27 +21,29 @@ enum { FLAG_BITS = 8 };
 
 unsigned shmemi_channel_round(struct channel *channel, unsigned flags, const void *payload,
                               size_t bytes);
-
-static inline void shmemi_channel_sync(struct channel *channel)
-{
-    shmemi_channel_round(channel, 0, NULL, 0);
-}
+/* A round with nothing to say. */
+void shmemi_channel_sync(struct channel *channel);
 
 static inline unsigned flags_of(const struct mailbox *mailbox)
 {
     return atomic_load_explicit(&mailbox->state, memory_order_relaxed) & ((1U << FLAG_BITS) - 1);
 }
 
+static inline struct mailbox *mailbox_in(struct control_block *block, int depth, uint32_t round)
+{
+    return &block->mailboxes[round & 1][depth];
+}
+
 static inline char *payload_in(struct control_block *block, int depth, uint32_t round, bool is_long)
 {
     return is_long ? block->long_payloads[depth][round & 1]
-                   : block->mailboxes[depth][round & 1].short_payload;
+                   : mailbox_in(block, depth, round)->short_payload;
 }
 
 /* What a member posted in the last round. */
 static inline unsigned last_flags(const struct channel *channel, int member)
 {
-    return flags_of(&channel->members[member].block->mailboxes[0][channel->round & 1]);
+    return flags_of(mailbox_in(channel->members[member].block, 0, channel->round));
 }
 
 static inline const char *last_payload(const struct channel *channel, int member)
@@ -51,6 +53,9 @@ static inline const char *last_payload(const struct channel *channel, int member
 }
 
 /* The rest is the steps of a round, for an algorithm that does work between the levels. */
+
+/* Of a payload, in the cache line that readers poll. */
+enum { HEAD_BYTES = CACHE_LINE - offsetof(struct mailbox, short_payload) };
 
 static inline bool is_long_payload(size_t bytes)
 {
@@ -67,13 +72,13 @@ static inline bool holds_round(const struct mailbox *mailbox, uint32_t round)
 ALWAYS_INLINE void post_payload(const struct channel *channel, int depth, unsigned flags,
                                 const char *payload, size_t bytes)
 {
-    enum { HEAD_BYTES = CACHE_LINE - offsetof(struct mailbox, short_payload) };
+    const uint32_t round = channel->round;
     struct control_block *block = channel->members[channel->me].block;
-    struct mailbox *mailbox = &block->mailboxes[depth][channel->round & 1];
+    struct mailbox *mailbox = mailbox_in(block, depth, round);
     if (bytes <= HEAD_BYTES) {
         copy_bytes(mailbox->short_payload, payload, bytes);
     } else if (is_long_payload(bytes)) {
-        copy_bytes(payload_in(block, depth, channel->round, true), payload, bytes);
+        copy_bytes(payload_in(block, depth, round, true), payload, bytes);
         flags |= IS_LONG;
     } else {
         copy_bytes(mailbox->short_payload + HEAD_BYTES, payload + HEAD_BYTES, bytes - HEAD_BYTES);
@@ -81,15 +86,15 @@ ALWAYS_INLINE void post_payload(const struct channel *channel, int depth, unsign
     }
     mailbox->call = channel->log->current.call;
     mailbox->argument = channel->log->current.argument;
-    atomic_store_explicit(&mailbox->state, channel->round << FLAG_BITS | flags,
-                          memory_order_release);
+    atomic_store_explicit(&mailbox->state, round << FLAG_BITS | flags, memory_order_release);
 }
 
 void shmemi_await_post_patiently(const struct channel *channel, const struct mailbox *mailbox);
 
-static inline void await_post(const struct channel *channel, const struct mailbox *mailbox, int pe)
+static inline void await_post(const struct channel *channel, const struct mailbox *mailbox,
+                              uint32_t round, int pe)
 {
-    for (struct waiter waiter = {0}; !holds_round(mailbox, channel->round);) {
+    for (struct waiter waiter = {0}; !holds_round(mailbox, round);) {
         if (UNLIKELY(!wait_spin(&waiter))) {
             shmemi_await_post_patiently(channel, mailbox);
             break;
@@ -107,6 +112,7 @@ ALWAYS_INLINE unsigned exchange_at_level(const struct channel *channel, struct l
                                          const void *values[RADIX])
 {
     const int me = channel->me, depth = level.shift / RADIX_BITS;
+    const uint32_t round = channel->round;
     post_payload(channel, depth, flags, value, bytes);
     for (int group = 0; group < level.groups; group++) {
         values[group] = value;
@@ -115,12 +121,11 @@ ALWAYS_INLINE unsigned exchange_at_level(const struct channel *channel, struct l
         const struct member *member =
             &channel->members[depth ? partner_in(&level, me, channel->size, group)
                                     : level.first + group];
-        const struct mailbox *mailbox = &member->block->mailboxes[depth][channel->round & 1];
-        await_post(channel, mailbox, member->pe);
-        const char *payload =
-            payload_in(member->block, depth, channel->round, is_long_payload(bytes));
-        for (size_t at = 0; at < bytes; at += CACHE_LINE)
-            __builtin_prefetch(payload + at);
+        const struct mailbox *mailbox = mailbox_in(member->block, depth, round);
+        const char *payload = payload_in(member->block, depth, round, is_long_payload(bytes));
+        await_post(channel, mailbox, round, member->pe);
+        for (size_t at = 0; at < bytes && bytes > HEAD_BYTES; at += CACHE_LINE)
+            __builtin_prefetch(payload + min_size(at + CACHE_LINE, bytes) - 1);
         flags |= flags_of(mailbox) & ~(unsigned)IS_LONG;
         values[group] = payload;
     }
@@ -132,10 +137,11 @@ ALWAYS_INLINE unsigned exchange_at_level(const struct channel *channel, struct l
 static inline void prepare_next_post(const struct channel *channel, size_t bytes)
 {
     struct control_block *block = channel->members[channel->me].block;
-    const char *payload = payload_in(block, 0, channel->round + 1, is_long_payload(bytes));
-    prefetch_to_write(&block->mailboxes[0][~channel->round & 1]);
-    for (size_t end = bytes; end > 0; end -= min_size(end, CACHE_LINE))
-        prefetch_to_write(payload + end - 1);
+    const uint32_t next = channel->round + 1;
+    prefetch_to_write(mailbox_in(block, 0, next));
+    for (size_t at = 0; at < bytes && bytes > HEAD_BYTES; at += CACHE_LINE)
+        prefetch_to_write(payload_in(block, 0, next, is_long_payload(bytes)) +
+                          min_size(at + CACHE_LINE, bytes) - 1);
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/wait.h"
 #include "memory/gpu.h"
 #include "memory/own.h"
 
@@ -43,10 +44,34 @@ static struct stage *make_stage(bool is_on_device, uint64_t number)
     return stage;
 }
 
-struct stage *shmemi_stage_take(bool is_on_device)
+/* With the lock held, which keeps the readers' channel open. */
+static bool is_being_read(struct stage *stage)
 {
+    const struct channel *channel = stage->readers;
+    for (int i = 0; channel && i < channel->size; i++)
+        if (atomic_load_explicit(&channel->members[i].block->stage_readings, memory_order_acquire) <
+            stage->reading)
+            return true;
+    stage->readers = NULL;
+    return false;
+}
+
+static void pause_unlocked(struct waiter *waiter)
+{
+    pthread_mutex_unlock(&lock);
+    wait_pause(waiter);
     pthread_mutex_lock(&lock);
-    struct stage *stage = idle_stages[is_on_device];
+}
+
+/* On the same channel nobody need be waited for: the half that is written next is not the one that
+ * they read, and a round comes before the other is. */
+struct stage *shmemi_stage_take(bool is_on_device, const struct channel *channel)
+{
+    struct waiter waiter = {0};
+    struct stage *stage;
+    pthread_mutex_lock(&lock);
+    while ((stage = idle_stages[is_on_device]) && stage->readers != channel && is_being_read(stage))
+        pause_unlocked(&waiter);
     if (stage)
         idle_stages[is_on_device] = stage->next_idle;
     else
@@ -55,12 +80,29 @@ struct stage *shmemi_stage_take(bool is_on_device)
     return stage;
 }
 
-void shmemi_stage_give(struct stage *stage)
+void shmemi_stage_give(struct stage *stage, const struct channel *readers)
 {
     struct stage **idle = &idle_stages[is_device_stage(&stage->locator)];
+    stage->readers = readers;
+    stage->reading = readers ? readers->stage_readings : 0;
     pthread_mutex_lock(&lock);
     stage->next_idle = *idle;
     *idle = stage;
+    pthread_mutex_unlock(&lock);
+}
+
+void shmemi_stages_forget(const struct channel *channel)
+{
+    struct waiter waiter = {0};
+    pthread_mutex_lock(&lock);
+    for (struct stage *stage = idle_stages[false]; stage;) {
+        if (stage->readers == channel && is_being_read(stage)) {
+            pause_unlocked(&waiter);
+            stage = idle_stages[false];
+        } else {
+            stage = stage->next_idle;
+        }
+    }
     pthread_mutex_unlock(&lock);
 }
 

@@ -4,6 +4,7 @@
 #ifndef EXCHANGE_STAGE_H
 #define EXCHANGE_STAGE_H
 
+#include "exchange/channel.h"
 #include "memory/gpu_interface.h"
 #include "memory/segment.h"
 
@@ -22,11 +23,24 @@ struct stage {
     char *base;
     struct locator locator; /* of base */
     struct stage *next_idle;
+    /* Unless this is NULL, its members read the stage until they have reported that reading. */
+    const struct channel *readers;
+    uint64_t reading;
 };
 
-struct stage *shmemi_stage_take(bool is_on_device);
-/* Once nobody reads it any more. */
-void shmemi_stage_give(struct stage *stage);
+/* For use on this channel. It may wait for readers on another. */
+struct stage *shmemi_stage_take(bool is_on_device, const struct channel *channel);
+/* readers is NULL, or a channel on which this PE has just called report_stages_read. */
+void shmemi_stage_give(struct stage *stage, const struct channel *readers);
+/* Before a channel is closed. Waits for its readers. */
+void shmemi_stages_forget(const struct channel *channel);
+
+/* Every member calls this, or none, once it has read what was staged in the last round. */
+static inline void report_stages_read(struct channel *channel)
+{
+    atomic_store_explicit(&channel->members[channel->me].block->stage_readings,
+                          ++channel->stage_readings, memory_order_release);
+}
 
 /* Maps a neighbour's stage on the GPU on first use. */
 const char *shmemi_locate(int local_rank, const struct locator *locator);

@@ -8,7 +8,7 @@
 
 #include "base/settings.h"
 #include "build_id.h"
-#include "coll/algorithm.h"
+#include "coll/tuning.h"
 #include "job/launcher.h"
 #include "kernel/fpenv.h"
 #include "memory/descriptors.h"
@@ -81,7 +81,7 @@ static bool start_services(int listener, struct problem *problem)
         shmemi_own_start();
         shmemi_heap_start();
         shmemi_teams_start(mode);
-        shmemi_algorithms_start();
+        shmemi_tuning_start();
         shmemi_global_exit_watch(problem);
         shmemi_tracing_start(problem);
     }

@@ -26,7 +26,7 @@ static void open_channel(struct team *team)
         members[i] =
             (struct member){.rank = rank, .pe = pe, .local_rank = shmemi_job.pes[pe].local_rank};
     }
-    team->channel = shmemi_channel_open(&team->log, members, size);
+    team->channel = shmemi_channel_open(&team->log, members, size, !spans_nodes(team));
     free(members);
 }
 

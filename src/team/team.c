@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/handle.h"
+#include "exchange/stage.h"
 #include "job/job.h"
 #include "team/context.h"
 
@@ -150,8 +151,10 @@ static void free_team(void *registered_team)
     struct team *team = registered_team;
     while (!LIST_EMPTY(&team->contexts))
         shmemi_context_destroy(LIST_FIRST(&team->contexts));
-    if (team->channel)
+    if (team->channel) {
+        shmemi_stages_forget(team->channel);
         shmemi_channel_close(team->channel);
+    }
     shmemi_placement_free(&team->placement);
     for (int kind = 0; kind < ROW_KINDS; kind++)
         shmemi_merge_plan_free(team->merge_plans[kind]);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/parse.h"
-#include "coll/choose.h"
+#include "coll/tuning.h"
 #include "cunit_tap.h"
 
 static struct shape shape_of(int nodes, int members, bool goes_round)
@@ -63,6 +63,8 @@ static const struct {
     {2,    64, ALLREDUCE, MODE_EXACT,   256,     GATHER, DIRECT, RECURSIVE_DOUBLING, false},
     {2,    64, ALLREDUCE, MODE_EXACT,   264,     HIERARCHICAL, BUTTERFLY, RECURSIVE_DOUBLING, true},
     {1024, 64, ALLREDUCE, MODE_EXACT,   8,       HIERARCHICAL, BUTTERFLY, RECURSIVE_DOUBLING, true},
+    {4096, 1,  ALLREDUCE, MODE_EXACT,   16,      HIERARCHICAL, 0, RECURSIVE_DOUBLING, true},
+    {4096, 1,  ALLREDUCE, MODE_EXACT,   1 << 18, GATHER, 0, RECURSIVE_HALVING, false},
     {1,    8,  SCAN,      MODE_EXACT,   8,       0, BUTTERFLY, 0, false},
     {1,    9,  SCAN,      MODE_EXACT,   1 << 20, 0, BUTTERFLY, 0, true},
     {9,    1,  SCAN,      MODE_ORDERED, 8,       FLAT, 0, RECURSIVE_DOUBLING, false},
@@ -75,6 +77,9 @@ static const struct {
     {5,    2,  ALLTOALL,  MODE_FAST,    65,      HIERARCHICAL, DIRECT, PAIRWISE, false},
     {5,    2,  ALLTOALL,  MODE_FAST,    256,     HIERARCHICAL, DIRECT, PAIRWISE, false},
     {5,    2,  ALLTOALL,  MODE_FAST,    257,     FLAT, DIRECT, PAIRWISE, false},
+    {64,   96, ALLTOALL,  MODE_FAST,    10,      HIERARCHICAL, DIRECT, PAIRWISE, false},
+    {64,   96, ALLTOALL,  MODE_FAST,    11,      FLAT, DIRECT, PAIRWISE, false},
+    {4096, 4,  ALLTOALL,  MODE_FAST,    256,     FLAT, DIRECT, PAIRWISE, false},
     {4096, 96, ALLTOALL,  MODE_FAST,    8,       FLAT, DIRECT, PAIRWISE, false},
 };
 // clang-format on

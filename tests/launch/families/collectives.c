@@ -1,4 +1,6 @@
 /* Broadcast, collect, fcollect, alltoall and alltoalls, with no barriers between calls. */
+#include <stdlib.h>
+
 #include "cases.h"
 #include "support/exchanges.h"
 
@@ -104,6 +106,27 @@ static void broadcasts_from_a_root_that_runs_ahead(void)
     }
 }
 
+/* The root's copy of a private buffer is in memory that all of its teams use. */
+static void a_root_moves_on_while_others_still_read(void)
+{
+    enum { COUNT = 30000, CALLS = 60 };
+    long *data = allocate(COUNT, sizeof *data);
+    shmem_team_t other = strided_team(SHMEM_TEAM_WORLD, 0, 1, n_pes);
+    for (long call = 0; call < CALLS; call++) {
+        for (long i = 0; i < COUNT && my_pe == 0; i++)
+            data[i] = call + i;
+        shmem_long_broadcast(call % 3 ? SHMEM_TEAM_WORLD : other, data, data, COUNT, 0);
+        for (long i = 0; i < COUNT && my_pe != 0; i++)
+            EXPECT(data[i] == call + i);
+        if (call % 6 == 3) {
+            shmem_team_destroy(other);
+            other = strided_team(SHMEM_TEAM_WORLD, 0, 1, n_pes);
+        }
+    }
+    shmem_team_destroy(other);
+    free(data);
+}
+
 const struct test_case collective_cases[] = {
     CASE(every_data_collective),
     CASE(data_collectives_around_powers_of_two),
@@ -111,5 +134,6 @@ const struct test_case collective_cases[] = {
     CASE(data_collectives_on_teams),
     CASE(data_collectives_on_active_sets),
     CASE(broadcasts_from_a_root_that_runs_ahead),
+    CASE(a_root_moves_on_while_others_still_read),
     END_OF_CASES,
 };

@@ -1,12 +1,12 @@
-#include "coll/algorithm.h"
+#include "coll/tuning.h"
 
 #include <stdio.h>
 #include <strings.h>
 
 #include "base/settings.h"
 
-enum algorithm shmemi_forced_algorithm;
-bool shmemi_reports_choices;
+bool shmemi_is_tuning;
+static enum algorithm forced_algorithm;
 
 static const char *const names[ALGORITHM_COUNT] = {
     [NO_ALGORITHM] = "auto",
@@ -36,14 +36,14 @@ const char *shmemi_algorithm_name(enum algorithm algorithm)
     return names[algorithm];
 }
 
-void shmemi_algorithms_start(void)
+void shmemi_tuning_start(void)
 {
     const char *forced = shmemi_settings[VAR_ALGORITHM].text;
-    shmemi_forced_algorithm = NO_ALGORITHM;
+    forced_algorithm = NO_ALGORITHM;
     for (int algorithm = 0; forced && algorithm < ALGORITHM_COUNT; algorithm++)
         if (strcasecmp(forced, names[algorithm]) == 0)
-            shmemi_forced_algorithm = (enum algorithm)algorithm;
-    shmemi_reports_choices = setting_or(VAR_DEBUG, 0);
+            forced_algorithm = (enum algorithm)algorithm;
+    shmemi_is_tuning = forced_algorithm != NO_ALGORITHM || setting_or(VAR_DEBUG, 0);
 }
 
 /* There are a few hundred keys at most. If the table did fill, lines would only be repeated. */
@@ -59,7 +59,8 @@ static bool is_first_sight(uint64_t key)
     return true;
 }
 
-void shmemi_report_choice(const struct team *team, struct request request, struct choice choice)
+/* Says what was chosen, the first time that this kind of call gets it. */
+static void report(const struct team *team, struct request request, struct choice choice)
 {
     const enum collective kind = kind_of(team->log.current);
     const uint8_t parts[] = {choice.is_fixed_point ? FIXED_POINT : NO_ALGORITHM, choice.structure,
@@ -77,4 +78,12 @@ void shmemi_report_choice(const struct team *team, struct request request, struc
         shmemi_inform("debug: %s of %zu bytes for %s on team %s: %s",
                       pattern_names[request.pattern], request.bytes, shmemi_collective_name(kind),
                       team->name, list);
+}
+
+struct choice shmemi_choose_while_tuning(const struct team *team, struct request request)
+{
+    struct choice choice = choose_algorithms(&team->placement.shape, request, forced_algorithm);
+    if (setting_or(VAR_DEBUG, 0))
+        report(team, request, choice);
+    return choice;
 }
