@@ -1,5 +1,5 @@
 /* Ordered and exact sums of values that are grouped by key. A key may have one value or all of
- * them, so the bulk of the work is shared out by position, not by key.
+ * them, so the bulk of the work is divided by position, not by key.
  *
  * Ordered sums go by levels. Level 0 is the values. The whole tiles of a key's span, counted from
  * its beginning, give its span in the next level. A whole tile holds exactly one multiple of TILE,

@@ -2,7 +2,7 @@
  * merge them as team/merge_plan.h shows, and each broadcasts the result on its node.
  *
  * "subtrees" is for ordered mode, where a node's ranks are not one subtree. The node folds each
- * subtree that it has: 2 for 48 or 96 consecutive ranks, and up to 4 for 56.
+ * subtree that it has: 2 for 48 or 96 consecutive ranks, and 3 for 56.
  *
  * "gather" is for exact sums of few members or short vectors. Each member's values are a row, and a
  * leader folds them when it has them all.

@@ -15,9 +15,11 @@ struct import {
     struct import *next;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards these three */
-static struct stage *idle_stages[2];                     /* on the host, and on the GPU */
-static uint64_t stages_made;
+/* Never held across a call to CUDA, which would stall other threads' collectives. */
+static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct stage *idle_stages[2]; /* on the host, and on the GPU */
+
+static pthread_mutex_t imports_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct import *imports;
 
 static bool is_device_stage(const struct locator *locator)
@@ -25,10 +27,11 @@ static bool is_device_stage(const struct locator *locator)
     return locator->place.segment == NO_SEGMENT;
 }
 
-static struct stage *make_stage(bool is_on_device, uint64_t number)
+static struct stage *make_stage(bool is_on_device)
 {
+    static _Atomic uint64_t stages_made; /* sequentially consistent; only a count */
     struct stage *stage = shmemi_allocate(1, sizeof *stage);
-    stage->locator.stage_number = number;
+    stage->locator.stage_number = stages_made++;
     if (!is_on_device) {
         stage->base = shmemi_own_take(2 * HOST_STAGE_BYTES);
         stage->locator.place = shmemi_own_place(stage->base);
@@ -44,7 +47,7 @@ static struct stage *make_stage(bool is_on_device, uint64_t number)
     return stage;
 }
 
-/* With the lock held, which keeps the readers' channel open. */
+/* With the pool locked, which keeps the readers' channel open. */
 static bool is_being_read(struct stage *stage)
 {
     const struct channel *channel = stage->readers;
@@ -58,9 +61,9 @@ static bool is_being_read(struct stage *stage)
 
 static void pause_unlocked(struct waiter *waiter)
 {
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&pool_lock);
     wait_pause(waiter);
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&pool_lock);
 }
 
 /* On the same channel nobody need be waited for: the half that is written next is not the one that
@@ -69,15 +72,13 @@ struct stage *shmemi_stage_take(bool is_on_device, const struct channel *channel
 {
     struct waiter waiter = {0};
     struct stage *stage;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&pool_lock);
     while ((stage = idle_stages[is_on_device]) && stage->readers != channel && is_being_read(stage))
         pause_unlocked(&waiter);
     if (stage)
         idle_stages[is_on_device] = stage->next_idle;
-    else
-        stage = make_stage(is_on_device, stages_made++);
-    pthread_mutex_unlock(&lock);
-    return stage;
+    pthread_mutex_unlock(&pool_lock);
+    return stage ? stage : make_stage(is_on_device);
 }
 
 void shmemi_stage_give(struct stage *stage, const struct channel *readers)
@@ -85,16 +86,16 @@ void shmemi_stage_give(struct stage *stage, const struct channel *readers)
     struct stage **idle = &idle_stages[is_device_stage(&stage->locator)];
     stage->readers = readers;
     stage->reading = readers ? readers->stage_readings : 0;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&pool_lock);
     stage->next_idle = *idle;
     *idle = stage;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&pool_lock);
 }
 
 void shmemi_stages_forget(const struct channel *channel)
 {
     struct waiter waiter = {0};
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&pool_lock);
     for (struct stage *stage = idle_stages[false]; stage;) {
         if (stage->readers == channel && is_being_read(stage)) {
             pause_unlocked(&waiter);
@@ -103,12 +104,12 @@ void shmemi_stages_forget(const struct channel *channel)
             stage = stage->next_idle;
         }
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&pool_lock);
 }
 
 static const char *import_stage(int local_rank, const struct locator *locator)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&imports_lock);
     struct import *import = imports;
     while (import &&
            (import->local_rank != local_rank || import->stage_number != locator->stage_number))
@@ -119,7 +120,7 @@ static const char *import_stage(int local_rank, const struct locator *locator)
                                   loaded_gpu()->import_memory(&locator->stage_handle), imports};
         imports = import;
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&imports_lock);
     return import->base;
 }
 

@@ -34,7 +34,7 @@ TEMPLATE struct cascade cascade_empty(void)
     return (struct cascade){splat_f64(-0.0), {0}, {0}};
 }
 
-/* Only the outer two_sum drops anything, so S - (sum + error) is the total of what it has returned.
+/* The inner two_sum passes on what it drops, so S - (sum + error) is the total from the outer one.
  * lost adds up the magnitudes, and each addition shrinks it by a factor of at most 1 - u. After
  * n <= 2^50 terms, (1 - u)^n >= 1 - n * u >= 7/8. Each magnitude is at most 2^970, half the largest
  * last place, so a lost of finite ones stays below 2^1021. */
@@ -67,7 +67,8 @@ TEMPLATE vec cascade_round(enum elem_type type, struct cascade cascade, vec_f64 
          *   (1 - u) * margin - u * |tail| >= (1 - u)^2 * 3/2 * lost > 8/7 * lost.
          *
          * So both S and head + tail lie between the two ends. If the ends round alike, S rounds to
-         * head. They differ, so they cannot both round to zero, whose sign == would overlook. */
+         * head. They are different multiples of 2^-1074, so they cannot both round to zero, whose
+         * sign == would overlook. */
         vec_f64 margin = 2 * cascade.lost + 0x1p-50 * abs_f64(tail);
         /* A NaN in lost or tail fails the comparison. So does an infinite one, which gives a NaN or
          * opposite infinities. */

@@ -200,7 +200,8 @@ __attribute__((noinline)) static void fold_vectors(enum elem_type type, void *de
     }
 }
 
-/* For a lone element, latency counts, and method 2 has no more of it than method 1. */
+/* For a lone element, latency counts, and method 2 has no more of it than method 1. The first
+ * two terms skip lost, so it takes a third to make that NaN after an overflow. */
 TEMPLATE void fold_element(enum elem_type type, void *dest, const void *const *sources,
                            size_t nsources, size_t index)
 {

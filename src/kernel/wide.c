@@ -112,7 +112,8 @@ void PER_ISA(widen)(enum elem_type type, struct window window, int64_t *wide, co
         shmemi_widen_plain(type, window, wide + i * words, (const char *)x + i * size, count - i);
 }
 
-/* Each limb is exactly a double, so this is an exact sum of a few doubles. */
+/* Each limb is exactly a double, so this is an exact sum of a few doubles. Cutting floats into
+ * limbs and adding those leaves multiples of 2^-149, as the cascade requires. */
 TEMPLATE bool narrow_vector(enum elem_type type, struct window window, void *dest,
                             const int64_t *wide)
 {

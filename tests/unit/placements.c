@@ -36,7 +36,7 @@ static struct outcomes check_placement(int size, enum row_kind rows)
     struct trial trial = {NULL, size, rows, RECURSIVE_DOUBLING, 2};
     struct outcomes outcomes = {.doubling = check_trial(trial)};
     trial.between_nodes = RECURSIVE_HALVING;
-    trial.count = size > 1000 || size % 2 ? 5 : 64;
+    trial.count = size % 2 || size % 5 == 0 ? 5 : 64;
     outcomes.halving = check_trial(trial);
     return outcomes;
 }
@@ -45,7 +45,7 @@ static void consecutive_ranks_fold_on_their_node(void)
 {
     static const struct {
         int members, subtrees;
-    } nodes_of[] = {{3, 2}, {6, 2}, {48, 2}, {56, 4}, {96, 2}, {64, 1}};
+    } nodes_of[] = {{3, 2}, {6, 2}, {48, 2}, {56, 3}, {96, 2}, {64, 1}};
     static const int node_counts[] = {2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 16, 17, 21, 33, 64};
     for (size_t i = 0; i < sizeof nodes_of / sizeof *nodes_of; i++)
         for (size_t j = 0; j < sizeof node_counts / sizeof *node_counts; j++) {
@@ -54,12 +54,12 @@ static void consecutive_ranks_fold_on_their_node(void)
             for (int rank = 0; rank < size; rank++)
                 node_of_rank[rank] = rank / members;
             struct outcomes outcomes = check_placement(size, SUBTREE_ROWS);
-            CU_ASSERT(outcomes.doubling.shape.most_subtrees <= subtrees);
+            CU_ASSERT_EQUAL(outcomes.doubling.shape.most_subtrees, subtrees);
             CU_ASSERT_EQUAL(outcomes.doubling.shape.nodes_are_subtrees, subtrees == 1);
             /* The last group of nodes may be short, and then has more subtrees. */
             bool is_power = !(node_counts[j] & (node_counts[j] - 1));
             CU_ASSERT(outcomes.doubling.longest_message <= (is_power ? subtrees : ceil_log2(size)));
-            if (is_power && size <= 1000)
+            if (is_power)
                 CU_ASSERT(outcomes.halving.sent <= subtrees + 1);
         }
 }

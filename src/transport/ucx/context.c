@@ -58,7 +58,7 @@ static void lengthen_tcp_segments(ucp_config_t *config)
 }
 
 /* With several rails, or with the protocols that are the default from version 1.16, puts take
- * different lanes. UCX's fence is then a flush of the whole worker, and blocks. */
+ * different paths. UCX's fence is then a flush of the whole worker, and blocks. */
 static bool has_weak_fence(ucp_config_t *config)
 {
     char *text = describe(OF_CONFIG, config);

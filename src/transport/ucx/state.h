@@ -96,7 +96,7 @@ struct ucx {
     struct net_setup setup;
     ucp_context_h context;
     int card_ports;      /* of RDMA cards, which pin the memory that they use */
-    bool has_weak_fence; /* ucp_worker_fence does not block, and all puts take one lane */
+    bool has_weak_fence; /* ucp_worker_fence does not block, and all puts take one path */
     int wake_fd;         /* wakes the progress thread; -1 while there is none */
     struct worker workers[WORKER_COUNT];
     struct peer_list ready; /* the peers that shmemi_ucx_dispatch must look at */

@@ -12,7 +12,7 @@
  *   unless a get leaves first and uses the fence up. So it orders a flag behind its data if nothing
  *   else is in flight. Anything longer waits for a flush, and so does all where the fence would
  *   block.
- * - Nothing orders a put and an active message, which may take different lanes. */
+ * - Nothing orders a put and an active message, which may take different paths. */
 #include <stdlib.h>
 
 #include "transport/ucx/one_sided.h"
