@@ -17,25 +17,27 @@ libcore_la_SOURCES = \
 	src/base/message.h src/base/module.c src/base/module.h src/base/parse.c src/base/parse.h \
 	src/base/settings.c src/base/settings.h src/base/thread.h src/base/variables.def \
 	src/base/wait.c src/base/wait.h \
-	src/coll/agree.c src/coll/algorithm.h src/coll/allreduce.c src/coll/allreduce.h \
-	src/coll/allreduce_hierarchical.c src/coll/allreduce_merging.c src/coll/alltoall.c \
-	src/coll/alltoall.h src/coll/alltoall_bruck.c src/coll/alltoall_hierarchical.c \
-	src/coll/alltoall_pairwise.c src/coll/barrier.c src/coll/broadcast.c src/coll/by_key.c \
-	src/coll/choose.h src/coll/coll.h src/coll/collect.c src/coll/collect.h \
+	src/coll/agree.c src/coll/algorithm.h src/coll/allreduce.c \
+	src/coll/allreduce_algorithms.h src/coll/allreduce_hierarchical.c \
+	src/coll/allreduce_merging.c src/coll/alltoall.c src/coll/alltoall_algorithms.h \
+	src/coll/alltoall_bruck.c src/coll/alltoall_hierarchical.c src/coll/alltoall_pairwise.c \
+	src/coll/barrier.c src/coll/broadcast.c src/coll/by_key.c src/coll/choose.h \
+	src/coll/coll.h src/coll/collect.c src/coll/collect_algorithms.h \
 	src/coll/collect_bruck.c src/coll/fixed_point.c src/coll/fixed_point.h src/coll/global.c \
 	src/coll/global.h src/coll/merge.c src/coll/merge.h src/coll/node.h \
 	src/coll/node_alltoall.c src/coll/node_butterfly.c src/coll/node_direct.c \
 	src/coll/node_distribute.c src/coll/node_gather.c src/coll/node_reduce_scatter.c \
 	src/coll/node_scan.c src/coll/recursive_doubling.c src/coll/recursive_halving.c \
-	src/coll/reduction.h src/coll/run.c src/coll/run.h src/coll/scan.c src/coll/scan.h \
-	src/coll/scan_flat.c src/coll/scan_subtrees.c src/coll/schedule.h src/coll/thresholds.h \
-	src/coll/tuning.c src/coll/tuning.h \
+	src/coll/reduction.h src/coll/run.c src/coll/run.h src/coll/scan.c \
+	src/coll/scan_algorithms.h src/coll/scan_flat.c src/coll/scan_subtrees.c \
+	src/coll/schedule.h src/coll/thresholds.h src/coll/tuning.c src/coll/tuning.h \
 	src/exchange/butterfly.h src/exchange/call_log.h src/exchange/channel.c \
-	src/exchange/channel.h src/exchange/exposure.c src/exchange/exposure.h \
-	src/exchange/p2p.c src/exchange/p2p.h src/exchange/round.c src/exchange/round.h \
-	src/exchange/scratch.c src/exchange/scratch.h src/exchange/signature.c \
-	src/exchange/signature.h src/exchange/space.c src/exchange/space.h src/exchange/stage.c \
-	src/exchange/stage.h src/exchange/stall.c src/exchange/stall.h \
+	src/exchange/channel.h src/exchange/channel_layout.h src/exchange/exposure.c \
+	src/exchange/exposure.h src/exchange/p2p.c src/exchange/p2p.h src/exchange/round.c \
+	src/exchange/round.h src/exchange/scratch.c src/exchange/scratch.h \
+	src/exchange/signature.c src/exchange/signature.h src/exchange/space.c \
+	src/exchange/space.h src/exchange/stage.c src/exchange/stage.h src/exchange/stall.c \
+	src/exchange/stall.h \
 	src/job/job.c src/job/job.h src/job/launcher.c src/job/launcher.h src/job/machine.c \
 	src/job/machine.h \
 	src/memory/allocator.c src/memory/allocator.h src/memory/descriptors.c \

@@ -3,7 +3,7 @@
 #define API_CHECK_H
 
 #include "api/entry.h"
-#include "team/context.h"
+#include "team/team.h"
 #include "transport/rma.h"
 
 /* No address space is larger. */

@@ -10,7 +10,7 @@ int shmemi_api_team_create_ctx(routine_t routine, shmem_team_t handle, long opti
     struct team *team = check_optional_team(handle, "team");
     check_not_null(ctx, "ctx");
     const struct context *context =
-        team && !(options & ~known) ? shmemi_context_create(team) : NULL;
+        team && !(options & ~known) ? shmemi_context_create(team, &team->contexts) : NULL;
     *ctx = context ? (shmem_ctx_t)context->handle : SHMEM_CTX_INVALID; // NOLINT(*-no-int-to-ptr)
     return !context;
 }

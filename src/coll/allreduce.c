@@ -1,6 +1,5 @@
 /* Where every elementwise reduction starts. */
-#include "coll/allreduce.h"
-
+#include "coll/allreduce_algorithms.h"
 #include "coll/fixed_point.h"
 #include "coll/tuning.h"
 

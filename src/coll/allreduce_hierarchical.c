@@ -5,7 +5,7 @@
  *
  * Cost: that of its three steps. Only the leader sends, and one vector is all that it starts with.
  */
-#include "coll/allreduce.h"
+#include "coll/allreduce_algorithms.h"
 #include "coll/run.h"
 #include "coll/thresholds.h"
 

@@ -9,7 +9,7 @@
  *
  * Cost: the rounds and messages of the hierarchical allreduce. Until the last merge, a message is
  * as many times longer as it has rows. */
-#include "coll/allreduce.h"
+#include "coll/allreduce_algorithms.h"
 #include "coll/merge.h"
 
 static void reduce_piece(const struct call *call, struct choice choice,

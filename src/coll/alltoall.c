@@ -1,10 +1,9 @@
 /* Where every alltoall starts. It copies buffers whose strides or overlap an algorithm cannot take.
  * The flat alltoall is direct within each node, and pairwise between PEs of different nodes. */
-#include "coll/alltoall.h"
-
 #include <stdlib.h>
 
 #include "base/copy.h"
+#include "coll/alltoall_algorithms.h"
 #include "coll/tuning.h"
 
 static void alltoall_flat(struct team *team, const struct transposition *t)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "coll/alltoall.h"
+#include "coll/alltoall_algorithms.h"
 
 void shmemi_alltoall_by_bruck(const struct network *network, char *dest, const char *source,
                               size_t block)

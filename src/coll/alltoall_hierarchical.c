@@ -8,7 +8,7 @@
  * passes' worth. */
 #include <stdlib.h>
 
-#include "coll/alltoall.h"
+#include "coll/alltoall_algorithms.h"
 #include "coll/node.h"
 
 /* One pass moves the same width of every block. A bundle is ordered by sender, then by receiver. */

@@ -2,7 +2,7 @@
  * back. Several turns are in flight at once.
  *
  * For long blocks, or few PEs. Cost for n PEs: n - 1 messages each, and every byte travels once. */
-#include "coll/alltoall.h"
+#include "coll/alltoall_algorithms.h"
 #include "job/job.h"
 
 static bool is_remote(const struct peer_block *peer)

@@ -1,11 +1,10 @@
 /* Collect, or allgather: the members' blocks, joined in team order, on all of them. Across nodes it
  * is hierarchical: a gather to each leader, an allgather among them, and a broadcast on each node.
  */
-#include "coll/collect.h"
-
 #include <stdlib.h>
 
 #include "coll/coll.h"
+#include "coll/collect_algorithms.h"
 #include "coll/node.h"
 #include "coll/tuning.h"
 

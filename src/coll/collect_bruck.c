@@ -3,7 +3,7 @@
  *
  * Cost for n nodes: log2 n rounds, rounded up, of one or two messages. Each leader sends and
  * receives the whole result once. */
-#include "coll/collect.h"
+#include "coll/collect_algorithms.h"
 
 /* Moves count blocks from first on, which wrap round after the last. */
 static void transfer_blocks(struct messages *messages, const struct network *network,

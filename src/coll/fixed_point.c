@@ -7,8 +7,8 @@
  * each element. Unless the vector is very short, a small allreduce first finds that span. */
 #include "coll/fixed_point.h"
 
-#include "coll/allreduce.h"
-#include "coll/scan.h"
+#include "coll/allreduce_algorithms.h"
+#include "coll/scan_algorithms.h"
 
 struct window shmemi_common_window(const struct call *call, enum elem_type type, const void *values,
                                    size_t count)

@@ -2,7 +2,7 @@
  *
  * Cost: one round, and one more if the blocks are too long for a mailbox. Memory that is not
  * symmetric, or is also the dest, takes a round for each stage that it fills. */
-#include "coll/alltoall.h"
+#include "coll/alltoall_algorithms.h"
 #include "exchange/exposure.h"
 
 /* Packs count elements of each of the node's blocks, from element done on. */

@@ -2,7 +2,7 @@
  *
  * Cost: one round, and one more if a block is too long for a mailbox. Memory that is not symmetric
  * takes a round for each stage that it fills. */
-#include "coll/collect.h"
+#include "coll/collect_algorithms.h"
 
 void shmemi_gather_on_node(struct exposure *exposure, const struct blocks *blocks,
                            const char *source, bool is_reader)

@@ -1,8 +1,7 @@
 /* Where every scan starts. */
-#include "coll/scan.h"
-
-#include "coll/allreduce.h"
+#include "coll/allreduce_algorithms.h"
 #include "coll/fixed_point.h"
+#include "coll/scan_algorithms.h"
 #include "coll/tuning.h"
 
 static void clear(const struct call *call, char *dest, size_t bytes)

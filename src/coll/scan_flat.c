@@ -5,7 +5,7 @@
  *
  * Cost for n members, with L = log2 n rounded up: L rounds, and each sends up to L vectors. */
 #include "coll/run.h"
-#include "coll/scan.h"
+#include "coll/scan_algorithms.h"
 #include "coll/thresholds.h"
 
 /* The tree of a prefix is its largest whole subtree plus the tree of the rest, so a prefix grows

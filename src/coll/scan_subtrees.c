@@ -7,7 +7,7 @@
  *
  * Cost: an allreduce by subtrees, a butterfly scan, and for each member up to log2 n more folds. */
 #include "coll/merge.h"
-#include "coll/scan.h"
+#include "coll/scan_algorithms.h"
 
 static bool includes(struct member_range range, int member)
 {

@@ -1,4 +1,3 @@
-/* Opening and closing channels. */
 #include "exchange/channel.h"
 
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 
 #include "base/copy.h"
 #include "base/wait.h"
-#include "exchange/channel.h"
+#include "exchange/channel_layout.h"
 
 /* What members tell each other in a round. The round returns the union. */
 enum round_flag {

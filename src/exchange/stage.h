@@ -4,7 +4,7 @@
 #ifndef EXCHANGE_STAGE_H
 #define EXCHANGE_STAGE_H
 
-#include "exchange/channel.h"
+#include "exchange/channel_layout.h"
 #include "memory/gpu_interface.h"
 #include "memory/segment.h"
 

@@ -3,7 +3,7 @@
 
 #include "kernel/kernel.h"
 #include "kernel/keys.h"
-#include "kernel/variant.h"
+#include "kernel/select.h"
 
 static void copy(void *dest, const void *source, size_t bytes)
 {

@@ -1,7 +1,7 @@
 /* The exact sum of each key's values, in travelling form. */
 #include "arith/wide.h"
 #include "kernel/keys.h"
-#include "kernel/variant.h"
+#include "kernel/select.h"
 
 enum {
     LONG_RUN = 128, /* from this length on, the vector kernel pays */

@@ -1,7 +1,7 @@
 /* The tree over each key's values. */
 #include "arith/elements.h"
 #include "kernel/keys.h"
-#include "kernel/variant.h"
+#include "kernel/select.h"
 
 enum {
     LONG_RUN = 256, /* from this length on, the vector kernel pays */

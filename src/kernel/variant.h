@@ -35,17 +35,6 @@
 
 VARIANT_OPERATIONS(DECLARE_OPERATION, BASE_ISA)
 
-struct variant {
-    const char *name;
-    const char *allowed; /* the names to choose from, on a processor for which this is the best */
-    VARIANT_OPERATIONS(OPERATION_MEMBER, )
-};
-
-/* The one in use, which starts as that of BASE_ISA. */
-extern const struct variant *shmemi_variant;
-/* Sets shmemi_variant. The argument and the result are those of shmemi_kernel_select. */
-const char *shmemi_variant_select(const char *isa);
-
 #ifdef ISA
 /* OP_EXACT_SUM of three or more sources of floats or doubles. */
 void PER_ISA(fold_exact)(enum elem_type type, void *dest, const void *const *sources,

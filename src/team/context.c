@@ -7,7 +7,7 @@
 static struct handle_table handles = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
 
-struct context *shmemi_context_create(struct team *team)
+struct context *shmemi_context_create(struct team *team, struct context_list *list)
 {
     struct context *context = calloc(1, sizeof *context);
     if (!context)
@@ -19,7 +19,7 @@ struct context *shmemi_context_create(struct team *team)
         return NULL;
     }
     pthread_mutex_lock(&lists_lock);
-    LIST_INSERT_HEAD(&team->contexts, context, link);
+    LIST_INSERT_HEAD(list, context, link);
     pthread_mutex_unlock(&lists_lock);
     return context;
 }

@@ -3,7 +3,10 @@
 #ifndef TEAM_CONTEXT_H
 #define TEAM_CONTEXT_H
 
-#include "team/team.h"
+#include <stdint.h>
+#include <sys/queue.h>
+
+struct team;
 
 struct context {
     struct team *team;
@@ -11,8 +14,10 @@ struct context {
     LIST_ENTRY(context) link;
 };
 
-/* NULL if memory runs out. */
-struct context *shmemi_context_create(struct team *team);
+LIST_HEAD(context_list, context);
+
+/* Adds it to the team's list. NULL if memory runs out. */
+struct context *shmemi_context_create(struct team *team, struct context_list *list);
 void shmemi_context_destroy(struct context *context);
 /* NULL unless the handle is that of a context that was created and is alive. */
 struct context *shmemi_context_find(uintptr_t handle);

@@ -9,7 +9,6 @@
 #include "base/handle.h"
 #include "exchange/stage.h"
 #include "job/job.h"
-#include "team/context.h"
 
 struct team *shmemi_predefined_teams[PREDEFINED_TEAMS];
 

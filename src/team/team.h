@@ -3,9 +3,9 @@
 #define TEAM_TEAM_H
 
 #include <pthread.h>
-#include <sys/queue.h>
 
 #include "exchange/channel.h"
+#include "team/context.h"
 #include "team/merge_plan.h"
 
 /* Team order: rank r is entry start + r * stride of a list of PEs, or of all PEs if that is NULL.
@@ -34,7 +34,7 @@ struct team {
     atomic_uint_fast64_t splits, traced_calls;
     uintptr_t handle; /* 0 for a hidden team */
     int configured_contexts;
-    LIST_HEAD(, context) contexts;
+    struct context_list contexts;
 };
 
 enum { TEAM_WORLD = 1, TEAM_SHARED, TEAM_SELF, TEAM_OF_FINALIZE, PREDEFINED_TEAMS };

@@ -1,6 +1,6 @@
 /* The algorithms by which every member sends a block to every member. */
-#ifndef COLL_ALLTOALL_H
-#define COLL_ALLTOALL_H
+#ifndef COLL_ALLTOALL_ALGORITHMS_H
+#define COLL_ALLTOALL_ALGORITHMS_H
 
 #include "coll/algorithm.h"
 #include "coll/coll.h"

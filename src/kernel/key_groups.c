@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "arith/elements.h"
-#include "kernel/variant.h"
+#include "kernel/select.h"
 
 void shmemi_key_sums_fast(enum elem_type type, void *sums, size_t nkeys, const int32_t *keys,
                           const void *values, size_t count)

@@ -1,5 +1,4 @@
-/* The choice of instruction set. */
-#include "kernel/variant.h"
+#include "kernel/select.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* The algorithms that reduce over a whole team. The vector is not empty. */
-#ifndef COLL_ALLREDUCE_H
-#define COLL_ALLREDUCE_H
+#ifndef COLL_ALLREDUCE_ALGORITHMS_H
+#define COLL_ALLREDUCE_ALGORITHMS_H
 
 #include "coll/coll.h"
 #include "coll/node.h"

@@ -1,7 +1,7 @@
 /* The algorithms that scan over a whole team. The vector is not empty, and the first member's
  * exclusive result is left in any state. */
-#ifndef COLL_SCAN_H
-#define COLL_SCAN_H
+#ifndef COLL_SCAN_ALGORITHMS_H
+#define COLL_SCAN_ALGORITHMS_H
 
 #include "coll/coll.h"
 #include "coll/node.h"

@@ -1,6 +1,6 @@
 /* The algorithms that join the members' blocks. */
-#ifndef COLL_COLLECT_H
-#define COLL_COLLECT_H
+#ifndef COLL_COLLECT_ALGORITHMS_H
+#define COLL_COLLECT_ALGORITHMS_H
 
 #include "exchange/exposure.h"
 #include "team/network.h"
