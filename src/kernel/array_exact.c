@@ -287,11 +287,12 @@ TEMPLATE void add_block(enum terms terms, struct progress *progress, const void 
         progress->plan = best;
     } while (progress->plan.levels > 0);
 
-    if (are_products(terms) || span.top == NOT_FINITE) {
+    /* A plan can hold any finite floats. */
+    if (terms != DOUBLES || span.top == NOT_FINITE) {
         add_plainly(terms, progress->accum, x, y, count);
     } else {
-        shmemi_bins_add(type, &progress->bins, x, count);
-        shmemi_bins_add(type, &progress->bins, y, count);
+        shmemi_bins_add(&progress->bins, x, count);
+        shmemi_bins_add(&progress->bins, y, count);
     }
 }
 
@@ -314,7 +315,7 @@ TEMPLATE size_t add_vectors(enum terms terms, struct accum *accum, const char *x
                       bytes - at < BLOCK_BYTES ? bytes - at : BLOCK_BYTES);
         done += stretches * bytes;
     }
-    shmemi_bins_empty_into(operand_type(terms), &progress.bins, accum);
+    shmemi_bins_empty_into(&progress.bins, accum);
     return done / size;
 }
 

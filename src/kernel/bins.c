@@ -31,19 +31,16 @@ __attribute__((always_inline)) static inline void add_values(struct format forma
         add_batch(format, sums, x, i, 1);
 }
 
-void shmemi_bins_add(enum elem_type type, struct bins *bins, const void *x, size_t count)
+void shmemi_bins_add(struct bins *bins, const void *x, size_t count)
 {
     if (!bins->in_use)
         *bins = (struct bins){.in_use = true};
-    if (float_else_double(type))
-        add_values(format_of(TYPE_FLOAT), bins->sums, x, count);
-    else
-        add_values(format_of(TYPE_DOUBLE), bins->sums, x, count);
+    add_values(format_of(TYPE_DOUBLE), bins->sums, x, count);
 }
 
-void shmemi_bins_empty_into(enum elem_type type, const struct bins *bins, struct accum *accum)
+void shmemi_bins_empty_into(const struct bins *bins, struct accum *accum)
 {
-    struct format format = format_of(type);
+    struct format format = format_of(TYPE_DOUBLE);
     int per_sign = (1 << format.exponent_bits) / BIN_EXPONENTS;
     for (int bin = 0; bins->in_use && bin < 2 * per_sign; bin++) {
         int exponent = format_ulp(format, 1) - 1 + bin % per_sign * BIN_EXPONENTS;

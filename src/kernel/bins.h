@@ -13,9 +13,9 @@ struct bins {
     uint128 sums[BIN_COUNT];
 };
 
-/* Adds finite floats or doubles. Whatever they are, the accumulator learns of a term other than -0.
+/* Adds finite doubles. Whatever they are, the accumulator learns of a term other than -0.
  */
-void shmemi_bins_add(enum elem_type type, struct bins *bins, const void *x, size_t count);
-void shmemi_bins_empty_into(enum elem_type type, const struct bins *bins, struct accum *accum);
+void shmemi_bins_add(struct bins *bins, const void *x, size_t count);
+void shmemi_bins_empty_into(const struct bins *bins, struct accum *accum);
 
 #endif

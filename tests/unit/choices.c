@@ -80,6 +80,7 @@ static const struct {
     {64,   96, ALLTOALL,  MODE_FAST,    10,      HIERARCHICAL, DIRECT, PAIRWISE, false},
     {64,   96, ALLTOALL,  MODE_FAST,    11,      FLAT, DIRECT, PAIRWISE, false},
     {4096, 4,  ALLTOALL,  MODE_FAST,    256,     FLAT, DIRECT, PAIRWISE, false},
+    {262145, 1, ALLTOALL, MODE_FAST,    1,       FLAT, 0, PAIRWISE, false},
     {4096, 96, ALLTOALL,  MODE_FAST,    8,       FLAT, DIRECT, PAIRWISE, false},
 };
 // clang-format on

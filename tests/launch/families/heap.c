@@ -95,9 +95,15 @@ static void sizes_of_zero_give_null(void)
     shmem_free(NULL);
 }
 
+static void an_alignment_must_be_a_power_of_two(void)
+{
+    EXPECT(!shmem_align(24, 100));
+}
+
 const struct test_case heap_cases[] = {
     CASE(blocks_are_symmetric_and_disjoint),
     CASE(new_blocks_may_be_written_at_once),
     CASE(sizes_of_zero_give_null),
+    CASE(an_alignment_must_be_a_power_of_two),
     END_OF_CASES,
 };

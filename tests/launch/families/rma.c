@@ -235,11 +235,27 @@ static void initialised_static_data_is_symmetric(void)
     EXPECT(copy[0] == 2 && copy[3] == 7);
 }
 
+static void constants_can_be_read_from_any_pe(void)
+{
+    static const long primes[] = {2, 3, 5, 7};
+    long got[4] = {0};
+    EXPECT(shmem_addr_accessible(primes, next_pe));
+    shmem_long_get(got, primes, 4, next_pe);
+    EXPECT(memcmp(got, primes, sizeof got) == 0);
+    shmem_long_iget(got, primes + 1, 1, 2, 2, next_pe);
+    EXPECT(got[0] == 3 && got[1] == 7);
+    EXPECT(shmem_long_atomic_fetch(&primes[2], next_pe) == 5);
+    shmem_long_atomic_fetch_nbi(got, &primes[0], next_pe);
+    shmem_quiet();
+    EXPECT(got[0] == 2);
+}
+
 const struct test_case rma_cases[] = {
     CASE(every_form_of_put_and_get),
     CASE(puts_and_gets_of_every_size),
     CASE(single_elements),
     CASE(zero_elements_with_null_pointers),
     CASE(initialised_static_data_is_symmetric),
+    CASE(constants_can_be_read_from_any_pe),
     END_OF_CASES,
 };

@@ -227,6 +227,20 @@ static void the_library_describes_itself(void)
     EXPECT(initialized && level >= SHMEM_THREAD_SINGLE && level <= SHMEM_THREAD_MULTIPLE);
 }
 
+static void a_split_that_fails_on_one_pe_fails_on_all(void)
+{
+    shmem_team_t team = SHMEM_TEAM_WORLD;
+    long mask = my_pe == n_pes - 1 ? SHMEM_TEAM_NUM_CONTEXTS : 0; /* wrong without a config */
+    EXPECT(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, n_pes, NULL, mask, &team) != 0);
+    EXPECT(team == SHMEM_TEAM_INVALID);
+}
+
+static void an_unknown_thread_level_is_refused(void)
+{
+    int provided = -1;
+    EXPECT(shmem_init_thread(SHMEM_THREAD_MULTIPLE + 1, &provided) != 0 && provided == -1);
+}
+
 const struct test_case team_cases[] = {
     CASE(strided_splits),
     CASE(two_dimensional_splits),
@@ -237,5 +251,7 @@ const struct test_case team_cases[] = {
     CASE(a_thousand_contexts_at_once),
     CASE(pointers_reach_exactly_the_shared_team),
     CASE(the_library_describes_itself),
+    CASE(a_split_that_fails_on_one_pe_fails_on_all),
+    CASE(an_unknown_thread_level_is_refused),
     END_OF_CASES,
 };

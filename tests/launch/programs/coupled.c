@@ -35,6 +35,14 @@ int main(int argc, char **argv)
             EXPECT(shmem_int_g(&statics.model, pe) == its_model);
     }
 
+    /* A lock in static data must live on a PE of this executable. */
+    static long locks[8];
+    for (size_t i = 0; i < LENGTH(locks); i++) {
+        shmem_set_lock(&locks[i]);
+        EXPECT(shmem_test_lock(&locks[i]) == 1);
+        shmem_clear_lock(&locks[i]);
+    }
+
     /* In a collective, static data are just local memory. */
     for (size_t count = COUNT; count > 0; count /= 100) {
         for (size_t i = 0; i < count; i++)

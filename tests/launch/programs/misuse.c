@@ -64,6 +64,13 @@ static void read_garbage_accumulator(void)
     shmemx_double_accum_value(&accum);
 }
 
+static void read_damaged_accumulator(void)
+{
+    shmemx_accum_t accum = {0};
+    ((unsigned char *)&accum)[100] = 1;
+    shmemx_double_accum_value(&accum);
+}
+
 static void sum(size_t count)
 {
     shmem_double_sum_reduce(world, dest, source, count);
@@ -92,6 +99,8 @@ static bool before_initialization(const char *mistake)
     MISTAKE(early_barrier, shmem_barrier_all())
     MISTAKE(early_atomic, shmem_long_atomic_fetch_inc(&word, 0))
     MISTAKE(early_global_sum, shmemx_double_global_sum(world, dest, source, 1))
+    MISTAKE(early_query, shmem_my_pe())
+    MISTAKE(early_finalize, shmem_finalize())
     MISTAKE(late_reduce, shmem_init(); shmem_finalize(); sum(1))
     MISTAKE(late_put, shmem_init(); shmem_finalize(); shmem_long_p(&word, 1, 0))
     return false;
@@ -120,6 +129,11 @@ static bool in_communication(const char *mistake)
     MISTAKE(bad_signal_operation,
             shmem_long_put_signal(&word, local, 1, on_heap(), 1, 99, next_pe))
     MISTAKE(destroyed_context, shmem_ctx_long_p(destroyed_context(), &word, 1, 0))
+    MISTAKE(invalid_context, shmem_ctx_long_p(SHMEM_CTX_INVALID, &word, 1, 0))
+    MISTAKE(destroy_default_context, shmem_ctx_destroy(SHMEM_CTX_DEFAULT))
+    MISTAKE(negative_put, shmem_long_put(&word, local, (size_t)-3, next_pe))
+    MISTAKE(misaligned_atomic, shmem_long_atomic_inc((void *)((char *)on_heap() + 4), next_pe))
+    MISTAKE(clear_free_lock, shmem_clear_lock(&word))
     MISTAKE(free_twice, free_twice())
     MISTAKE(free_interior, shmem_free((char *)on_heap() + 16))
     MISTAKE(free_static, shmem_free(&word))
@@ -151,6 +165,10 @@ static bool in_collective(const char *mistake)
     MISTAKE(key_negative, shmemx_double_sum_by_key(world, dest, 10, (int32_t[]){-815}, source, 1))
     MISTAKE(ld_too_small, shmemx_double_global_sum_fields(world, dest, source, 10, 2, 9))
     MISTAKE(accumulator_overflows, overflow_accumulator())
+    MISTAKE(damaged_accumulator, read_damaged_accumulator())
+    MISTAKE(zero_stride, shmem_double_alltoalls(world, dest, source, 0, 1, 1))
+    MISTAKE(collect_to_null, shmem_double_collect(world, my_pe ? NULL : dest, source, my_pe == 0))
+    MISTAKE(sums_overlap_values, shmemx_double_sum_by_key(world, dest, 2, (int32_t[]){0}, dest + 1, 1))
     MISTAKE(garbage_accumulator, read_garbage_accumulator())
     return false;
 }

@@ -1,4 +1,5 @@
 /* sum_by_key, with few and many keys, sorted and not, and keys that some or all members lack. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "cases.h"
@@ -108,4 +109,19 @@ static void sum_by_key(void)
     run_trials(check_many_keys, 1);
 }
 
-const struct test_case by_key_cases[] = {CASE(sum_by_key), END_OF_CASES};
+/* More keys than the working memory has bytes. */
+static void ordered_sums_of_millions_of_keys(void)
+{
+    enum { KEYS = 2100000 };
+    float *sums = allocate(KEYS, sizeof *sums);
+    world_in_mode(SHMEMX_REDUCE_ORDERED);
+    shmemx_float_sum_by_key(SHMEM_TEAM_WORLD, sums, KEYS, (int32_t[]){my_pe, KEYS - 1},
+                            (float[]){-0.0F, 1}, 2);
+    for (int key = 0; key < KEYS - 1; key++)
+        EXPECT(sums[key] == 0 && !signbit(sums[key]) == (key >= n_pes));
+    EXPECT(sums[KEYS - 1] == (float)n_pes);
+    free(sums);
+}
+
+const struct test_case by_key_cases[] = {CASE(sum_by_key), CASE(ordered_sums_of_millions_of_keys),
+                                         END_OF_CASES};
