@@ -21,25 +21,25 @@ static const struct {
     const char *name, *count; /* what its count is, if it has one */
     bool has_arithmetic;      /* a type, an operation and a mode */
 } kinds[] = {
-    [CALL_BARRIER] = {"a barrier or sync", NULL},
+    [CALL_BARRIER] = {"a barrier or sync", NULL, false},
     [CALL_REDUCE] = {"a reduction", "count", true},
     [CALL_INSCAN] = {"an inclusive scan", "count", true},
     [CALL_EXSCAN] = {"an exclusive scan", "count", true},
     [CALL_GLOBAL] = {"a global reduction", "nfields", true},
     [CALL_DOTS] = {"a global dot product", "ndots", true},
     [CALL_BY_KEY] = {"a sum by key", "nkeys", true},
-    [CALL_ACCUM] = {"a reduction of accumulators", "count"},
-    [CALL_BROADCAST] = {"a broadcast", "bytes"},
-    [CALL_COLLECT] = {"a collect", NULL},
-    [CALL_FCOLLECT] = {"an fcollect", "bytes"},
-    [CALL_ALLTOALL] = {"an alltoall", "bytes"},
-    [CALL_ALLOCATE] = {"an allocation", "size"},
-    [CALL_ALLOCATE_DEVICE] = {"a device allocation", "size"},
-    [CALL_REALLOCATE] = {"a reallocation", "size"},
-    [CALL_FREE] = {"shmem_free", "heap offset"},
-    [CALL_SPLIT] = {"a team split", NULL},
-    [CALL_SET_MODE] = {"a change of mode", NULL},
-    [CALL_FINALIZE] = {"shmem_finalize", NULL},
+    [CALL_ACCUM] = {"a reduction of accumulators", "count", false},
+    [CALL_BROADCAST] = {"a broadcast", "bytes", false},
+    [CALL_COLLECT] = {"a collect", NULL, false},
+    [CALL_FCOLLECT] = {"an fcollect", "bytes", false},
+    [CALL_ALLTOALL] = {"an alltoall", "bytes", false},
+    [CALL_ALLOCATE] = {"an allocation", "size", false},
+    [CALL_ALLOCATE_DEVICE] = {"a device allocation", "size", false},
+    [CALL_REALLOCATE] = {"a reallocation", "size", false},
+    [CALL_FREE] = {"shmem_free", "heap offset", false},
+    [CALL_SPLIT] = {"a team split", NULL, false},
+    [CALL_SET_MODE] = {"a change of mode", NULL, false},
+    [CALL_FINALIZE] = {"shmem_finalize", NULL, false},
 };
 
 const char *shmemi_collective_name(enum collective kind)

@@ -114,7 +114,7 @@ static void nodes_are_subtrees_only_if_their_sums_give_the_tree(void)
     int flagged = 0, wrong = 0;
     for (int size = 2; size <= SIZE_LIMIT; size++)
         for (unsigned cuts = 0; cuts < 1U << (size - 1); cuts++) {
-            symbol values[SIZE_LIMIT], sums[SIZE_LIMIT];
+            symbol values[SIZE_LIMIT] = {0}, sums[SIZE_LIMIT] = {0};
             for (int rank = 0; rank < size; rank++) {
                 node_of_rank[rank] = __builtin_popcount(cuts & ((1U << rank) - 1));
                 values[rank] = symbol_of_pe(rank);
