@@ -5,6 +5,8 @@
  *   crash    PE 1 is killed
  *   spread   in all runs of this kind, a sum over four PEs depends on the order of addition
  *   kinds    instead, one call of each kind
+ *   accum    instead, one reduction of accumulators; accum_parts has the same sums from other
+ *            terms, and in accum_bit PE 1's sum is off by its lowest bit
  *   long     instead, many steps */
 #include <math.h>
 #include <signal.h>
@@ -74,12 +76,29 @@ static void call_each_kind(void)
     shmem_team_destroy(copy);
 }
 
+static void reduce_accumulators(void)
+{
+    shmemx_accum_t accums[2];
+    double terms[] = {1, 0, 0};
+    if (strcmp(plant, "accum_parts") == 0)
+        memcpy(terms, (double[]){0x1p53, -1, 2 - 0x1p53}, sizeof terms);
+    if (strcmp(plant, "accum_bit") == 0 && shmem_my_pe() == 1)
+        terms[0] = nextafter(1, 2);
+    shmemx_accum_init(&accums[0]);
+    shmemx_accum_init(&accums[1]);
+    for (int i = 0; i < 3; i++)
+        shmemx_accum_add(&accums[1], terms[i]);
+    shmemx_accum_reduce(SHMEM_TEAM_WORLD, accums, 2); /* accumulators */
+}
+
 int main(int argc, char **argv)
 {
     plant = argc > 1 ? argv[1] : "none";
     shmem_init();
     if (strcmp(plant, "kinds") == 0)
         call_each_kind();
+    else if (strncmp(plant, "accum", 5) == 0)
+        reduce_accumulators();
     else
         for (int step = 0; step < (strcmp(plant, "long") == 0 ? 100 * STEPS : STEPS); step++)
             run_step(step);

@@ -142,6 +142,46 @@ static void a_failed_write_leaves_a_readable_trace(void)
     CU_ASSERT(read_back(false) - written <= 1);
 }
 
+static void each_call_site_names_its_own_file(void)
+{
+    /* In this program, in the C library, in no file, and in this program again. */
+    const void *sites[] = {path, stdout, NULL, directory};
+    const int objects[] = {0, 1, -1, 0};
+    static struct trace_reader reader;
+    struct call call;
+    open_new_trace();
+    for (int i = 0; i < 4; i++) {
+        struct trace_record record = {
+            .team = "0", .team_size = 1, .sequence = i, .routine = "sum", .call_site = sites[i]};
+        CU_ASSERT_EQUAL(shmemi_trace_write(&record), 0);
+    }
+    CU_ASSERT_EQUAL(shmemi_trace_close(), 0);
+    CU_ASSERT_FATAL(trace_reader_open(&reader, fopen(path, "r")));
+    for (int i = 0; i < 4; i++) {
+        CU_ASSERT_EQUAL_FATAL(trace_reader_next(&reader, &call), READ_OK);
+        CU_ASSERT_EQUAL(call.object, objects[i]);
+    }
+    trace_reader_close(&reader);
+    CU_ASSERT_EQUAL(read_back(true), 4);
+}
+
+static void a_path_with_half_an_escape_is_refused(void)
+{
+    static const char record[] = "object id=0 build=- path=/a%2";
+    static struct trace_reader reader;
+    struct call call;
+    open_new_trace();
+    FILE *file = fopen(path, "a");
+    CU_ASSERT_PTR_NOT_NULL_FATAL(file);
+    fprintf(file, "%s check=%08x\n", record, (unsigned)trace_check(record, strlen(record), 1));
+    CU_ASSERT(fclose(file) == 0 && shmemi_trace_close() == 0);
+    CU_ASSERT_FATAL(trace_reader_open(&reader, fopen(path, "r")));
+    CU_ASSERT_NOT_EQUAL(trace_reader_next(&reader, &call), READ_OK);
+    CU_ASSERT_PTR_NOT_NULL(strstr(reader.error, "invalid record at column 29"));
+    trace_reader_close(&reader);
+    CU_ASSERT(unlink(path) == 0 && rmdir(directory) == 0);
+}
+
 int main(void)
 {
     CU_TestInfo tests[] = {
@@ -150,6 +190,8 @@ int main(void)
         {"threads write whole records", threads_write_whole_records},
         {"a forked child leaves the trace alone", a_child_leaves_the_trace_alone},
         {"a failed write leaves a readable trace", a_failed_write_leaves_a_readable_trace},
+        {"each call site names its own file", each_call_site_names_its_own_file},
+        {"a path with half an escape is refused", a_path_with_half_an_escape_is_refused},
         CU_TEST_INFO_NULL,
     };
     return run_suite("trace writer", tests);
