@@ -426,20 +426,47 @@ static void use_device_accumulator(void)
     shmemx_accum_reduce(team, array_create(DEVICE, &empty, 1, sizeof empty).data, 1);
 }
 
+static void get_no_heap(void)
+{
+    EXPECT(!shmemx_malloc_device(8) && !shmemx_malloc_device(8));
+}
+
+static void use_second_device(void)
+{
+    sum_on_device();
+    CUDA(cudaSetDevice(1 - me));
+    get_no_heap();
+    CUDA(cudaSetDevice(me));
+    EXPECT(shmemx_malloc_device(8) != NULL);
+}
+
+static void set_stream_in_vain(void)
+{
+    EXPECT(shmemx_cuda_set_stream(NULL) != 0);
+}
+
+static void reallocate(void)
+{
+    shmem_realloc(shmemx_malloc_device(8), 16);
+}
+
+static void add_atomically(void)
+{
+    shmem_long_atomic_add(shmemx_malloc_device(sizeof(long)), 1, me);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } SCENARIOS[] = {{"everything", test_everything},
-                     {"long-vector", test_long_vector},
-                     {"heap-limit", test_heap_limit},
-                     {"sum", sum_on_device},
-                     {"reset", sum_then_reset},
-                     {"no-finalize", sum_then_exit},
-                     {"long-double", sum_long_double},
-                     {"bad-key", use_bad_key},
-                     {"accumulator", use_device_accumulator}};
+    } SCENARIOS[] = {{"everything", test_everything},   {"long-vector", test_long_vector},
+                     {"heap-limit", test_heap_limit},   {"sum", sum_on_device},
+                     {"reset", sum_then_reset},         {"no-finalize", sum_then_exit},
+                     {"long-double", sum_long_double},  {"bad-key", use_bad_key},
+                     {"no-heap", get_no_heap},          {"second-device", use_second_device},
+                     {"no-stream", set_stream_in_vain}, {"realloc", reallocate},
+                     {"atomic", add_atomically},        {"accumulator", use_device_accumulator}};
     shmem_init();
     me = shmem_my_pe();
     npes = shmem_n_pes();
@@ -449,8 +476,8 @@ int main(int argc, char **argv)
     seed_random((seed ? strtoull(seed, NULL, 0) : 1) * 1000 + (uint64_t)me);
 
     int devices = 0;
-    CUDA(cudaGetDeviceCount(&devices));
-    CUDA(cudaSetDevice(me % devices));
+    if (cudaGetDeviceCount(&devices) == cudaSuccess)
+        CUDA(cudaSetDevice(me % devices));
     size_t i = 0;
     while (i < COUNT_OF(SCENARIOS) && (argc != 2 || strcmp(argv[1], SCENARIOS[i].name) != 0))
         i++;

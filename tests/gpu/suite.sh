@@ -36,6 +36,11 @@ prints() {
     grep -E -m 1 -- "$1" "$scratch/output"
 }
 
+# warns PATTERN COMMAND...: the command succeeds, and this is the library's only message.
+warns() {
+    prints "^ReproSHMEM: PE [0-9]+: .*$1" "${@:2}" && (($(grep -c ^ReproSHMEM: "$scratch/output") == 1))
+}
+
 # refuses PATTERN COMMAND...: the command fails in good time, and says this.
 refuses() {
     local status=0
@@ -63,6 +68,10 @@ check_library() {
     check "$leg: a vector longer than the staging area" run 2 collectives long-vector
     SHMEM_DEVICE_SYMMETRIC_SIZE=4M check "$leg: a full device heap gives NULL and a warning" \
         prints SHMEM_DEVICE_SYMMETRIC_SIZE run 2 collectives heap-limit
+    SHMEM_DEVICE_SYMMETRIC_SIZE=4T check "$leg: a heap too large for the GPU gives NULL and one warning" \
+        warns 'no room.*lower SHMEM_DEVICE_SYMMETRIC_SIZE' run 2 collectives no-heap
+    check "$leg: shmem_realloc is refused" refuses 'ptr .*GPU.*shmemx_malloc_device' run 1 collectives realloc
+    check "$leg: an atomic is refused" refuses 'dest .*GPU.*symmetric host memory' run 1 collectives atomic
     check "$leg: cudaDeviceReset before shmem_finalize" run 2 collectives reset
     check "$leg: exit without shmem_finalize" run 2 collectives no-finalize
     check "$leg: long double is refused" refuses 'long double' run 1 collectives long-double
