@@ -198,7 +198,7 @@ static inline struct request request_for(enum pattern pattern, const struct redu
     return (struct request){.pattern = pattern,
                             .bytes = bytes_of(reduction),
                             .type = reduction->type,
-                            .order = reduction->order,
+                            .order = order_of(reduction),
                             .is_exact = reduction->op == OP_EXACT_SUM};
 }
 

@@ -21,23 +21,19 @@ struct NAMED_FIELDS reduction {
     size_t count, size;
     enum elem_type type;
     enum reduce_op op;
-    enum order order;
+    enum reduce_mode mode;
     int terms; /* how many members' values make up this member's result */
 };
 
-/* The team's mode decides the order, and whether a sum is exact. */
+/* The team's mode decides whether a sum is exact. */
 static inline struct reduction reduction_on(const struct team *team, void *dest, const void *source,
                                             size_t count, enum elem_type type, enum reduce_op op)
 {
-    enum order order = is_tree_part(type) ? RANK_ORDER : ANY_ORDER;
-    if (team->mode != MODE_FAST && op_rounds(op) && is_floating(type)) {
-        order = TREE_ORDER;
-        if (team->mode == MODE_EXACT && op == OP_SUM) {
-            /* A complex sum is two real ones. */
-            count *= elem_class_of(type) == CLASS_COMPLEX ? 2 : 1;
-            type = elem_real_type(type);
-            op = OP_EXACT_SUM;
-        }
+    if (team->mode == MODE_EXACT && op == OP_SUM && is_floating(type)) {
+        /* A complex sum is two real ones. */
+        count *= elem_class_of(type) == CLASS_COMPLEX ? 2 : 1;
+        type = elem_real_type(type);
+        op = OP_EXACT_SUM;
     }
     return (struct reduction){.dest = dest,
                               .source = source,
@@ -45,8 +41,15 @@ static inline struct reduction reduction_on(const struct team *team, void *dest,
                               .size = elem_size(type),
                               .type = type,
                               .op = op,
-                              .order = order,
+                              .mode = team->mode,
                               .terms = team->members.size};
+}
+
+static inline enum order order_of(const struct reduction *reduction)
+{
+    if (reduction->mode != MODE_FAST && op_rounds(reduction->op) && is_floating(reduction->type))
+        return TREE_ORDER;
+    return is_tree_part(reduction->type) ? RANK_ORDER : ANY_ORDER;
 }
 
 static inline size_t bytes_of(const struct reduction *reduction)

@@ -69,10 +69,8 @@ static int create_segment(enum segment segment, size_t size, size_t alignment,
                           struct problem *problem)
 {
     if (size > shmemi_machine_file_size()) {
-        shmemi_problem(problem,
-                       "cannot make %zu bytes of shared memory: raise ulimit -f, or lower "
-                       "SHMEM_SYMMETRIC_SIZE",
-                       size);
+        shmemi_problem(problem, "cannot make %zu bytes of shared memory: raise ulimit -f%s", size,
+                       segment == SEGMENT_HEAP ? ", or lower SHMEM_SYMMETRIC_SIZE" : "");
         return -1;
     }
     int fd =

@@ -47,8 +47,9 @@ static int fail(const char *action, const char *path, int code)
         remedy = "a trace is never overwritten, so name a new directory or remove the old one";
     else if (code == ENOSPC || code == EDQUOT || code == EFBIG)
         remedy = "free some space or name a directory elsewhere";
-    snprintf(trace.error, sizeof trace.error, "SHMEM_REDUCE_TRACE: cannot %s %s: %s; %s", action,
-             path, strerror(code), remedy);
+    /* The cause must fit in a message, however long the path is. */
+    snprintf(trace.error, sizeof trace.error, "SHMEM_REDUCE_TRACE: cannot %s %.500s: %s; %s",
+             action, path, strerror(code), remedy);
     return -1;
 }
 
