@@ -49,7 +49,7 @@ libcore_la_SOURCES = \
 	src/runtime/global_exit.c src/runtime/global_exit.h src/runtime/heap.c \
 	src/runtime/heap.h src/runtime/mode.c src/runtime/mode.h src/runtime/start.c \
 	src/runtime/start.h src/runtime/state.c src/runtime/state.h src/runtime/tracing.c \
-	src/runtime/tracing.h \
+	src/runtime/tracing.h src/runtime/world.h \
 	src/team/begin.c src/team/begin.h src/team/context.c src/team/context.h \
 	src/team/merge_plan.c src/team/merge_plan.h src/team/network.c src/team/network.h \
 	src/team/placement.c src/team/placement.h src/team/team.c src/team/team.h \

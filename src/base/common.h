@@ -59,6 +59,11 @@ static inline int top_bit(uint64_t value)
     return 63 - __builtin_clzll(value);
 }
 
+static inline int ceil_log2(int n)
+{
+    return n > 1 ? top_bit((uint64_t)n - 1) + 1 : 0;
+}
+
 static inline bool overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes)
 {
     return a_bytes && b_bytes &&

@@ -14,27 +14,31 @@
 /* One pass moves the same width of every block. A bundle is ordered by sender, then by receiver. */
 struct pass {
     const struct placement *placement;
+    enum algorithm between_nodes;
     size_t width;
     int members; /* on this node */
+    /* The leader's. They are made for the first pass, which is the widest. */
     struct peer_block *bundles;
     char *outgoing, *incoming;
 };
 
 /* Bruck's algorithm wants bundles of one length, so for it they are padded. */
-static void make_bundles(struct pass *pass, const struct network *network, bool are_padded)
+static void lay_out_bundles(struct pass *pass, const struct network *network)
 {
     const size_t most = (size_t)pass->placement->shape.most_members;
     size_t total = 0;
-    pass->bundles = shmemi_allocate((size_t)network->nodes, sizeof *pass->bundles);
+    if (!pass->bundles)
+        pass->bundles = shmemi_allocate((size_t)network->nodes, sizeof *pass->bundles);
     for (int node = 0; node < network->nodes; node++) {
-        size_t blocks = are_padded
+        size_t blocks = pass->between_nodes == BRUCK
                             ? most * most
                             : (size_t)pass->members * (size_t)members_on(pass->placement, node);
         pass->bundles[node] =
             (struct peer_block){leader_pe(network, node), total, blocks * pass->width};
         total += blocks * pass->width;
     }
-    pass->outgoing = shmemi_allocate(2, total);
+    if (!pass->outgoing)
+        pass->outgoing = shmemi_allocate(2, total);
     pass->incoming = pass->outgoing + total;
 }
 
@@ -70,11 +74,11 @@ static void empty_bundles(const struct pass *pass)
 }
 
 static void exchange_bundles(struct pass *pass, const struct exposure *exposure,
-                             const struct network *network, enum algorithm algorithm)
+                             const struct network *network)
 {
-    make_bundles(pass, network, algorithm == BRUCK);
+    lay_out_bundles(pass, network);
     fill_bundles(pass, exposure);
-    if (algorithm == BRUCK)
+    if (pass->between_nodes == BRUCK)
         shmemi_alltoall_by_bruck(network, pass->incoming, pass->outgoing, pass->bundles[0].bytes);
     else
         shmemi_alltoall_pairwise(network, pass->incoming, pass->outgoing, pass->bundles,
@@ -83,25 +87,24 @@ static void exchange_bundles(struct pass *pass, const struct exposure *exposure,
 }
 
 /* The row has this member's block for each rank, and gets each rank's block for this member. */
-static void transpose_row(struct team *team, struct exposure *exposure, enum algorithm algorithm,
-                          char *row, size_t width)
+static void transpose_row(struct team *team, struct exposure *exposure, struct pass *pass,
+                          char *row)
 {
-    const size_t bytes = (size_t)team->members.size * width, mine = (size_t)exposure->me * bytes;
-    struct pass pass = {.placement = &team->placement, .width = width, .members = exposure->size};
+    const size_t bytes = (size_t)team->members.size * pass->width,
+                 mine = (size_t)exposure->me * bytes;
     shmemi_expose_and_sync(exposure, &(struct offer){.data = row, .bytes = bytes});
     struct network network = shmemi_join_network(team);
     if (network.is_leader) {
-        exchange_bundles(&pass, exposure, &network, algorithm);
-        memcpy(row, pass.outgoing, bytes);
+        exchange_bundles(pass, exposure, &network);
+        memcpy(row, pass->outgoing, bytes);
     }
+    /* The others read copies of outgoing, since it is not symmetric. So it is free on return. */
     shmemi_distribute_on_node(exposure,
-                              &(struct distribution){.source = pass.outgoing,
-                                                     .bytes = (size_t)pass.members * bytes,
+                              &(struct distribution){.source = pass->outgoing,
+                                                     .bytes = (size_t)pass->members * bytes,
                                                      .dest = row,
                                                      .first_wanted = mine,
                                                      .end_wanted = mine + bytes});
-    free(pass.outgoing); /* the others read copies, since it is not symmetric */
-    free(pass.bundles);
 }
 
 void shmemi_alltoall_hierarchically(struct team *team, enum algorithm between_nodes, char *dest,
@@ -115,11 +118,15 @@ void shmemi_alltoall_hierarchically(struct team *team, enum algorithm between_no
     const size_t widest = min_size(block, max_size(HOST_STAGE_BYTES / padded_size, 1));
     struct exposure exposure = exposure_begin(team->channel, host_space());
     char *row = shmemi_scratch(SCRATCH_PARTIALS, size * widest);
+    struct pass pass = {
+        .placement = &team->placement, .between_nodes = between_nodes, .members = exposure.size};
     for (size_t done = 0; done < block; done += widest) {
-        const size_t width = min_size(widest, block - done);
+        const size_t width = pass.width = min_size(widest, block - done);
         copy_strided(row, (ptrdiff_t)width, source + done, (ptrdiff_t)block, width, size);
-        transpose_row(team, &exposure, between_nodes, row, width);
+        transpose_row(team, &exposure, &pass, row);
         copy_strided(dest + done, (ptrdiff_t)block, row, (ptrdiff_t)width, width, size);
     }
     exposure_end(&exposure);
+    free(pass.outgoing);
+    free(pass.bundles);
 }

@@ -69,7 +69,7 @@ ALWAYS_INLINE bool choose_fixed_point(const struct shape *shape, struct request 
                 choose_node_sum(shape->size, request.bytes, forced) == BUTTERFLY);
     if (request.pattern == SCAN || forced == HIERARCHICAL || forced == SUBTREES)
         return true;
-    int levels = top_bit((uint64_t)shape->nodes - 1) + 1;
+    int levels = ceil_log2(shape->nodes);
     bool can_be_halved = request.bytes / CACHE_LINE >= (size_t)shape->nodes;
     bool suits_gather = request.bytes <= GATHER_BYTES / (size_t)shape->size ||
                         (can_be_halved && shape->most_members <= GATHER_MOST_MEMBERS &&

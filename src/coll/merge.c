@@ -30,13 +30,14 @@ char *shmemi_form_rows(const struct merge_plan *plan, enum algorithm on_node,
                        struct exposure *exposure, const struct reduction *piece)
 {
     struct reduction to_rows = *piece;
-    to_rows.dest = shmemi_scratch(SCRATCH_SUMS, (size_t)plan->rows * bytes_of(piece));
+    to_rows.dest = shmemi_scratch(SCRATCH_SUMS, (size_t)node_rows(plan) * bytes_of(piece));
     if (exposure->size == 1)
         deliver(exposure->space, to_rows.dest, piece->source, bytes_of(piece));
     else
         reduce_on_node(on_node, exposure, &to_rows,
-                       (struct node_sums){
-                           .ranges = plan->row_members, .rows = plan->rows, .is_for_leader = true});
+                       (struct node_sums){.ranges = plan->row_members,
+                                          .rows = node_rows(plan),
+                                          .is_for_leader = true});
     return to_rows.dest;
 }
 
@@ -145,7 +146,7 @@ void shmemi_merge_rows(const struct network *network, const struct schedule *sch
     struct merger merger = {.plan = plan,
                             .piece = piece,
                             .outputs = outputs,
-                            .sum = {rows, plan->rows, WHOLE_VECTOR},
+                            .sum = {rows, node_rows(plan), WHOLE_VECTOR},
                             .spare = SCRATCH_NEXT_SUMS};
     start_messages(&merger.messages, network, 0);
     for (const struct step *step = schedule->steps; step < schedule->steps + schedule->length;

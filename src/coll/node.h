@@ -1,5 +1,8 @@
 /* The algorithms for the members of one node. Each starts with a round, so that members who
- * disagree about the call find out. A reduction may have any length but 0, and goes in pieces. */
+ * disagree about the call find out. A reduction may have any length but 0, and goes in pieces.
+ *
+ * Their costs leave out the round in which exposure_end frees the buffers. It is needed if the last
+ * data was read in place, or from a stage that is on a GPU or serves a team on several nodes. */
 #ifndef COLL_NODE_H
 #define COLL_NODE_H
 

@@ -1,7 +1,7 @@
 /* Direct alltoall: each member exposes its blocks, and copies its own from each of the others.
  *
- * Cost: one round, and one more if the blocks are too long for a mailbox. Memory that is not
- * symmetric, or is also the dest, takes a round for each stage that it fills. */
+ * Cost: one round, or one for each stage filled by memory that is not symmetric or is also the
+ * dest. coll/node.h says when a last round follows. */
 #include "coll/alltoall_algorithms.h"
 #include "exchange/exposure.h"
 

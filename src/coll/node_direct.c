@@ -3,8 +3,7 @@
  * For vectors of middling length among few members, and for a leader that needs several short rows.
  * A fold sees every member's values, so it suits exact sums.
  *
- * Cost for n members: one round, and one more before the buffers are free. A reader reads n - 1
- * vectors. */
+ * Cost for n members: one round for each piece. A reader reads n - 1 vectors. */
 #include "coll/node.h"
 
 static void fold_row(const struct exposure *exposure, const struct reduction *piece,

@@ -1,7 +1,6 @@
 /* Direct broadcast and scatter: the root exposes its data, and the others copy what they want.
  *
- * Cost: one round, and one more if the data is too long for a mailbox. Memory that is not symmetric
- * takes a round for each stage that it fills. */
+ * Cost: one round. Memory that is not symmetric takes one for each stage that it fills. */
 #include "coll/node.h"
 
 void shmemi_distribute_on_node(struct exposure *exposure, const struct distribution *distribution)

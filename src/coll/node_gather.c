@@ -1,7 +1,6 @@
 /* Direct gather and allgather: each member exposes its block, and whoever needs them copies them.
  *
- * Cost: one round, and one more if a block is too long for a mailbox. Memory that is not symmetric
- * takes a round for each stage that it fills. */
+ * Cost: one round. Memory that is not symmetric takes one for each stage that it fills. */
 #include "coll/collect_algorithms.h"
 
 void shmemi_gather_on_node(struct exposure *exposure, const struct blocks *blocks,

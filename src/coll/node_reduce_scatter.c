@@ -4,8 +4,8 @@
  * For long vectors on one node. A fold sees every member's values, so it suits exact sums. Nobody
  * else reads the slice that a member folds, so it works in place.
  *
- * Cost: two rounds for each piece, and one more before the buffers are free. A member reads under
- * two vectors, once the vector has a slice for each. */
+ * Cost: two rounds for each piece. A member reads under two vectors, once the vector has a slice
+ * for each. */
 #include "coll/node.h"
 #include "coll/thresholds.h"
 

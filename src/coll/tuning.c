@@ -77,7 +77,7 @@ static void report(const struct team *team, struct request request, struct choic
     if (is_first_sight(key))
         shmemi_inform("debug: %s of %zu bytes for %s on team %s: %s",
                       pattern_names[request.pattern], request.bytes, shmemi_collective_name(kind),
-                      team->name, list);
+                      team->log.team_name, list);
 }
 
 struct choice shmemi_choose_while_tuning(const struct team *team, struct request request)

@@ -17,7 +17,7 @@ struct call_history {
 struct call_log {
     struct signature current;
     uint64_t team_id; /* the same on all members */
-    const char *team_name;
+    char *team_name;
     /* The calling thread writes the history under the lock, and may read it without. */
     pthread_mutex_t lock;
     struct call_history history;

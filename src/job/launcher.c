@@ -187,3 +187,13 @@ void shmemi_launcher_barrier(void)
     if (is_connected)
         check(fence(false), "synchronise the PEs");
 }
+
+/* PMIx lets a fence end without a PE that has died, but its neighbours then find no data from it.
+ */
+void shmemi_launcher_roll_call(const int *neighbours, int count)
+{
+    int topic = shmemi_launcher_exchange("", 1);
+    for (int i = 0; i < count; i++)
+        free(shmemi_launcher_read(topic, neighbours[i]));
+    shmemi_launcher_barrier();
+}

@@ -16,5 +16,7 @@ int shmemi_launcher_exchange(const void *data, size_t bytes);
 /* Returns a copy that the caller frees. */
 void *shmemi_launcher_read(int topic, int pe);
 void shmemi_launcher_barrier(void);
+/* A barrier that nobody passes once a PE has died, if each names the PEs of its node. */
+void shmemi_launcher_roll_call(const int *neighbours, int count);
 
 #endif

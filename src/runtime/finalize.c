@@ -11,6 +11,7 @@
 #include "runtime/heap.h"
 #include "runtime/state.h"
 #include "runtime/tracing.h"
+#include "runtime/world.h"
 #include "transport/rma.h"
 #include "transport/watchdog.h"
 
@@ -52,10 +53,7 @@ void shmemi_finalize(void)
         return;
     pthread_mutex_lock(&shmemi_lifetime_lock);
     if (shmemi_unmatched_starts > 1) {
-        struct team *world = shmemi_predefined_teams[TEAM_WORLD];
-        rma_quiet(DEFAULT_CONTEXT);
-        team_begin(world, signature_of(CALL_BARRIER, 0, 0));
-        shmemi_barrier(world);
+        world_barrier(signature_of(CALL_BARRIER, 0, 0));
     } else if (shmemi_unmatched_starts == 1) {
         struct fp_state controls = fp_isolate();
         take_leave();

@@ -7,6 +7,7 @@
 #include "memory/allocator.h"
 #include "memory/mapping.h"
 #include "runtime/device_heap.h"
+#include "runtime/world.h"
 #include "transport/rma.h"
 
 /* Pages of blocks this large go back to the system when they are freed or cleared. */
@@ -49,14 +50,6 @@ void shmemi_heap_stop(void)
 {
     shmemi_allocator_stop(&host_heap.allocator);
     shmemi_allocator_stop(&device_heap.allocator);
-}
-
-static void barrier(struct signature signature)
-{
-    struct team *world = shmemi_predefined_teams[TEAM_WORLD];
-    rma_quiet(DEFAULT_CONTEXT);
-    team_begin(world, signature);
-    shmemi_barrier(world);
 }
 
 /* The PEs all fail alike, so the first speaks for them. */
@@ -136,7 +129,7 @@ void *shmemi_heap_allocate(size_t size, size_t alignment, bool clears)
     if (block && clears)
         clear(block, size);
     uint64_t padded_to = max_size(alignment, ALLOCATION_UNIT);
-    barrier(signature_of(CALL_ALLOCATE, size, (uint32_t)hash_word(0, padded_to)));
+    world_barrier(signature_of(CALL_ALLOCATE, size, (uint32_t)hash_word(0, padded_to)));
     if (!block || register_up_to(block + size))
         return block;
     shmemi_allocator_give(&host_heap.allocator, (size_t)(block - extent_of(&host_heap)->base));
@@ -160,7 +153,7 @@ static void give(struct heap_block block)
 
 void shmemi_heap_free(struct heap_block block)
 {
-    barrier(signature_of(CALL_FREE, block.offset, block.segment));
+    world_barrier(signature_of(CALL_FREE, block.offset, block.segment));
     give(block);
 }
 
@@ -169,7 +162,7 @@ void *shmemi_heap_reallocate(struct heap_block old, size_t size)
     char *ptr = extent_of(&host_heap)->base + old.offset;
     struct signature signature =
         signature_of(CALL_REALLOCATE, size, (uint32_t)hash_word(0, old.offset));
-    barrier(signature);
+    world_barrier(signature);
     bool stays = shmemi_allocator_resize(&host_heap.allocator, old.offset, size);
     char *block = stays ? ptr : take(&host_heap, size, 1);
     if (block && !register_up_to(block + size)) {
@@ -183,14 +176,14 @@ void *shmemi_heap_reallocate(struct heap_block old, size_t size)
         memcpy(block, ptr, old.size);
         give(old);
     }
-    barrier(signature);
+    world_barrier(signature);
     return block;
 }
 
 void *shmemi_heap_allocate_device(size_t size)
 {
     enum { CUDA_ALIGNMENT = 256 };
-    barrier(signature_of(CALL_ALLOCATE_DEVICE, size, 0));
+    world_barrier(signature_of(CALL_ALLOCATE_DEVICE, size, 0));
     if (!extent_of(&device_heap)->base) {
         struct problem problem = {0};
         if (!shmemi_device_heap_create(&problem)) {

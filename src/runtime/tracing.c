@@ -42,7 +42,7 @@ void shmemi_record_in_mode(struct team *team, enum reduce_mode mode, size_t coun
     const struct membership *members = &team->members;
     int start = pe_at(members, 0);
     struct trace_record record = {
-        .team = team->name,
+        .team = team->log.team_name,
         .team_start = start,
         .team_stride = members->size > 1 ? pe_at(members, 1) - start : 1,
         .team_size = members->size,

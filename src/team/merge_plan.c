@@ -60,9 +60,9 @@ static void plan_row(struct planner *planner, int first, int end)
     plan->most_rows = max_int(plan->most_rows, rows);
     if (is_in_my_group(planner, first, planner->level)) {
         emit(planner, PUSH_OWN);
-        merge->own_rows++;
         if (planner->level == 0)
-            plan->row_members[plan->rows++] = members_among(planner, first, end);
+            plan->row_members[merge->own_rows] = members_among(planner, first, end);
+        merge->own_rows++;
     } else if (is_in_my_group(planner, first, planner->level + 1)) {
         emit(planner, PUSH_OTHER);
         merge->other_rows++;
@@ -123,7 +123,7 @@ struct merge_plan *shmemi_merge_plan_make(const struct placement *placement, enu
     const size_t size = (size_t)placement->shape.size;
     const size_t members = (size_t)members_on(placement, placement->my_node);
     struct merge_plan *plan = shmemi_allocate(1, sizeof *plan);
-    plan->levels = top_bit((uint64_t)placement->shape.nodes - 1) + 1;
+    plan->levels = ceil_log2(placement->shape.nodes);
     plan->row_members = shmemi_allocate(members, sizeof(struct member_range));
     /* A member has at most one prefix for each level of the tree. */
     plan->prefix_members = shmemi_allocate(min_size(members * (size_t)(top_bit(size) + 1), size),

@@ -43,9 +43,7 @@ struct member_range {
 enum { MOST_MERGES = 19 }; /* for 2^19 nodes */
 
 struct merge_plan {
-    /* This node's own rows. */
-    int rows;
-    struct member_range *row_members;
+    struct member_range *row_members; /* for each of the node_rows */
 
     int levels;
     struct merge merges[MOST_MERGES];
@@ -59,6 +57,12 @@ struct merge_plan {
     int most_first_rows, most_rows;
     const void **stack; /* room for most_rows */
 };
+
+/* How many rows this node's own members make. */
+static inline int node_rows(const struct merge_plan *plan)
+{
+    return plan->merges[0].own_rows;
+}
 
 /* For a placement of at least two nodes. */
 struct merge_plan *shmemi_merge_plan_make(const struct placement *placement, enum row_kind kind);

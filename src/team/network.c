@@ -19,13 +19,9 @@ struct network shmemi_join_network(struct team *team)
 struct network shmemi_join_network_from(struct team *team, int root)
 {
     struct network network = shmemi_join_network(team);
-    const int job_node = shmemi_job.pes[pe_at(&team->members, root)].node;
-    int node = 0;
-    while (shmemi_job.pes[leader_pe(&network, node)].node != job_node)
-        node++;
-    network.root_node = node;
+    network.root_node = shmemi_node_of_rank(&team->placement, root);
     network.root = root;
-    if (network.my_node == node)
+    if (network.my_node == network.root_node)
         network.is_leader = team->me == root;
     return network;
 }

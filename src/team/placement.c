@@ -1,6 +1,7 @@
 #include "team/placement.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/message.h"
 
@@ -70,9 +71,12 @@ struct placement shmemi_placement_make(int *node_of_rank, int size, int me, int 
     }
     free(subtrees);
 
-    struct placement placement = {shape, node_of_rank[me], starts, NULL};
-    if (!shape.nodes_are_runs)
+    struct placement placement = {shape, node_of_rank[me], starts, NULL, NULL};
+    if (!shape.nodes_are_runs) {
+        const size_t bytes = (size_t)size * sizeof(int);
         placement.ranks = ranks_by_node(&placement, node_of_rank);
+        placement.node_of_rank = memcpy(shmemi_allocate(bytes, 1), node_of_rank, bytes);
+    }
     return placement;
 }
 
@@ -80,4 +84,20 @@ void shmemi_placement_free(struct placement *placement)
 {
     free(placement->starts);
     free(placement->ranks);
+    free(placement->node_of_rank);
+}
+
+int shmemi_node_of_rank(const struct placement *placement, int rank)
+{
+    if (placement->node_of_rank)
+        return placement->node_of_rank[rank];
+    int first = 0, end = placement->shape.nodes;
+    while (end - first > 1) {
+        int middle = first + (end - first) / 2;
+        if (rank < placement->starts[middle])
+            end = middle;
+        else
+            first = middle;
+    }
+    return first;
 }

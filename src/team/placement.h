@@ -21,12 +21,14 @@ struct placement {
     struct shape shape;
     int my_node;
     int *starts;
-    int *ranks; /* NULL if nodes are runs, so that positions are ranks */
+    int *ranks, *node_of_rank; /* NULL if nodes are runs, so that positions are ranks */
 };
 
 /* node_of_rank holds numbers below job_nodes, and is rewritten to the team's own numbers. */
 struct placement shmemi_placement_make(int *node_of_rank, int size, int me, int job_nodes);
 void shmemi_placement_free(struct placement *placement);
+
+int shmemi_node_of_rank(const struct placement *placement, int rank);
 
 static inline int members_on(const struct placement *placement, int node)
 {

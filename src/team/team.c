@@ -57,7 +57,7 @@ static struct team *add_team(uint64_t origin, char *name, struct membership memb
         team->me = shmemi_rank_of(&members, shmemi_job.pe);
         team->mode = mode;
         team->log.team_id = id_of(origin, &members);
-        team->log.team_name = team->name = name;
+        team->log.team_name = name;
         pthread_mutex_init(&team->log.lock, NULL);
         if (tsearch(team, &registry, by_id))
             return team;
@@ -112,7 +112,7 @@ struct team *shmemi_team_create(const struct team *parent, const struct membersh
     struct membership members = {all->list, all->start + ranks->start * all->stride,
                                  ranks->size > 1 ? ranks->stride * all->stride : 1, ranks->size};
     uint64_t origin = hash_word(hash_word(parent->log.team_id, split), (uint64_t)*suffix);
-    char *name = format_name("%s.%" PRIu64 "%s", parent->name, split, suffix);
+    char *name = format_name("%s.%" PRIu64 "%s", parent->log.team_name, split, suffix);
     pthread_mutex_lock(&registry_lock);
     struct team *team = add_team(origin, name, members, parent->mode);
     pthread_mutex_unlock(&registry_lock);
@@ -160,7 +160,7 @@ static void free_team(void *registered_team)
     if (team->handle >= PREDEFINED_TEAMS)
         shmemi_handle_remove(&handles, team->handle);
     pthread_mutex_destroy(&team->log.lock);
-    free(team->name);
+    free(team->log.team_name);
     free(team);
 }
 

@@ -29,7 +29,6 @@ struct team {
     uint32_t round_before_call;
     struct merge_plan *merge_plans[ROW_KINDS];
 
-    char *name;
     /* Only counts. Atomic, because threads may share SHMEMX_TEAM_SELF. */
     atomic_uint_fast64_t splits, traced_calls;
     uintptr_t handle; /* 0 for a hidden team */

@@ -69,21 +69,13 @@ void shmemi_net_watch_links(void)
         shmemi_watchdog_add_heartbeat(send_heartbeat);
 }
 
-/* UCX has files in /dev/shm while it starts, so a job that is being killed must not get there. PMIx
- * lets a fence end without a PE that has died, but its neighbours then find no data from it. */
-static void make_sure_all_are_alive(void)
-{
-    int topic = shmemi_launcher_exchange("", 1);
-    for (int local_rank = 0; local_rank < shmemi_job.local_size; local_rank++)
-        free(shmemi_launcher_read(topic, shmemi_job.local_pes[local_rank]));
-    shmemi_launcher_barrier();
-}
-
 bool shmemi_net_start(void (*before_unload)(void), struct problem *problem)
 {
     void *address = NULL;
     size_t bytes = 0;
-    make_sure_all_are_alive();
+    /* UCX has files in /dev/shm while it starts, so a job that is being killed must not get there.
+     */
+    shmemi_launcher_roll_call(shmemi_job.local_pes, shmemi_job.local_size);
     if (!has_problem(problem))
         shmemi_net = shmemi_module_load("ucx", "shmemi_net_module", NET_INTERFACE_VERSION, problem);
     if (shmemi_net) {

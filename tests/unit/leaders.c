@@ -135,8 +135,8 @@ static int my_rank(int member)
 static symbol *form_rows(const struct merge_plan *plan)
 {
     const size_t count = (size_t)current->count;
-    symbol *rows = shmemi_scratch(SCRATCH_SUMS, (size_t)plan->rows * count * sizeof *rows);
-    for (size_t row = 0; row < (size_t)plan->rows; row++) {
+    symbol *rows = shmemi_scratch(SCRATCH_SUMS, (size_t)node_rows(plan) * count * sizeof *rows);
+    for (size_t row = 0; row < (size_t)node_rows(plan); row++) {
         struct member_range members = plan->row_members[row];
         for (size_t i = 0; i < count; i++)
             rows[row * count + i] =
@@ -150,8 +150,8 @@ static int count_wrong_prefixes(const struct merge_plan *plan, const symbol *pre
 {
     const symbol *values = inputs_of(current->count - 1);
     int wrong = 0;
-    for (const struct member_range *row = plan->row_members; row < plan->row_members + plan->rows;
-         row++)
+    for (const struct member_range *row = plan->row_members;
+         row < plan->row_members + node_rows(plan); row++)
         for (int member = row->first; member < row->end; member++) {
             symbol sum = tree(values + my_rank(row->first), member + 1 - row->first);
             for (int i = 0; i < plan->prefixes; i++)

@@ -143,10 +143,26 @@ static void nodes_are_numbered_by_their_leaders(void)
     shmemi_placement_free(&placement);
 }
 
+static void every_rank_is_found_on_its_node(void)
+{
+    enum { SIZE = 7, NODES = 3, PLACEMENTS = 2187 /* NODES to the power SIZE */ };
+    int wrong = 0;
+    for (int number = 0; number < PLACEMENTS; number++) {
+        for (int rank = 0, digits = number; rank < SIZE; rank++, digits /= NODES)
+            node_of_rank[rank] = digits % NODES;
+        struct placement placement = shmemi_placement_make(node_of_rank, SIZE, 0, NODES);
+        for (int rank = 0; rank < SIZE; rank++)
+            wrong += shmemi_node_of_rank(&placement, rank) != node_of_rank[rank];
+        shmemi_placement_free(&placement);
+    }
+    CU_ASSERT_EQUAL(wrong, 0);
+}
+
 int main(void)
 {
     CU_TestInfo tests[] = {
         {"nodes_are_numbered_by_their_leaders", nodes_are_numbered_by_their_leaders},
+        {"every_rank_is_found_on_its_node", every_rank_is_found_on_its_node},
         {"nodes_are_subtrees_only_if_their_sums_give_the_tree",
          nodes_are_subtrees_only_if_their_sums_give_the_tree},
         {"consecutive_ranks_fold_on_their_node", consecutive_ranks_fold_on_their_node},

@@ -28,9 +28,4 @@ static inline symbol tree(const symbol *values, int n)
     return symbol_of_sum(tree(values, half), tree(values + half, n - half));
 }
 
-static inline int ceil_log2(int n)
-{
-    return n > 1 ? top_bit((uint64_t)n - 1) + 1 : 0;
-}
-
 #endif
