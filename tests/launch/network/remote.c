@@ -333,11 +333,12 @@ static void transfers_span_the_stretches_of_the_heap(void)
 /* A card can use only memory that it could also write. */
 static void sources_may_be_read_only(void)
 {
-    enum { WORDS = 1 << 16 };
-    static const long constants[WORDS] = {1, 2, 3, [WORDS - 1] = 4};
+    enum { SIDE = 1 << 8, WORDS = SIDE * SIDE };
+    /* In rows, since clang-tidy needs minutes for one initializer of this length. */
+    static const long constants[SIDE][SIDE] = {{1, 2, 3}, [SIDE - 1][SIDE - 1] = 4};
     long *data = allocate_symmetric(WORDS, sizeof *data);
     for (size_t count = 64; count <= WORDS; count *= 4) {
-        const long *source = constants + WORDS - count;
+        const long *source = (const long *)constants + WORDS - count;
         shmem_long_put(data, source, count, next_pe);
         shmem_barrier_all();
         EXPECT(memcmp(data, source, count * sizeof *data) == 0);
