@@ -31,13 +31,24 @@ ALWAYS_INLINE bool is_plain_butterfly(const struct call *call, const struct redu
     return !choice.is_fixed_point && choice.on_node == BUTTERFLY;
 }
 
+/* Another member has GPU memory. This is how reduce_on_node goes on there; calling that instead
+ * would make every short sum set up an exposure. */
+OUT_OF_LINE static void start_again(const struct call *call, const struct reduction *reduction,
+                                    unsigned flags)
+{
+    struct exposure exposure = exposure_begin(call->team->channel, call->space);
+    settle_route(&exposure, flags);
+    shmemi_reduce_directly(&exposure, reduction, (struct node_sums){.rows = 1});
+    exposure_end(&exposure);
+}
+
 void shmemi_allreduce(const struct call *call, const struct reduction *reduction)
 {
     if (UNLIKELY(!is_plain_butterfly(call, reduction))) {
         choose_and_reduce(call, reduction);
         return;
     }
-    struct exposure exposure = exposure_begin(call->team->channel, host_space());
-    reduce_on_node(BUTTERFLY, &exposure, reduction, (struct node_sums){.rows = 1});
-    exposure_end(&exposure);
+    unsigned flags = shmemi_reduce_by_butterfly(call->team->channel, HAS_HOST, reduction);
+    if (UNLIKELY(!can_use_mailboxes(flags)))
+        start_again(call, reduction, flags);
 }
