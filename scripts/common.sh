@@ -3,7 +3,7 @@
 set -uo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 top=$PWD
-: "${JOBS:=$(nproc)}"
+: "${JOBS:=$(nproc)}" "${TEST_JOBS:=2}"
 
 # shellcheck disable=SC2034 # for the scripts that source this one
 {
