@@ -39,7 +39,7 @@ void *shmemi_own_take(size_t bytes)
     pthread_mutex_unlock(&allocator_lock);
     if (offset == NO_OFFSET)
         shmemi_fail("the %zu bytes of shared memory for teams are used up: destroy some teams, or "
-                    "raise ulimit -v",
+                    "raise ulimit -v or -f if one is set",
                     shmemi_job.own_bytes);
     return own_base() + offset;
 }

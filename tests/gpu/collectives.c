@@ -276,6 +276,27 @@ static void test_put_and_get(size_t bytes)
     free(found);
 }
 
+/* Only the signal says that the data has arrived, on the GPU or on the host. */
+static void test_put_with_signal(bool is_to_device)
+{
+    enum { BYTES = 20000 };
+    static uint8_t on_host[BYTES], found[BYTES];
+    static uint64_t arrivals, expected;
+    uint8_t *dest = is_to_device ? (uint8_t *)rooms[2] : on_host;
+    uint8_t *own = pattern_of(me, BYTES), *arrived = pattern_of((me + npes - 1) % npes, BYTES);
+    struct array source = place(0, own, BYTES, 1);
+    routine = "put with signal";
+    CUDA(cudaMemcpy(dest, memset(found, 0, BYTES), BYTES, cudaMemcpyDefault));
+    CUDA(cudaDeviceSynchronize());
+    shmem_barrier_all();
+    shmem_putmem_signal(dest, source.data, BYTES, &arrivals, 1, SHMEM_SIGNAL_ADD, (me + 1) % npes);
+    shmem_signal_wait_until(&arrivals, SHMEM_CMP_EQ, ++expected);
+    shmem_getmem(found, dest, BYTES, me);
+    EXPECT(memcmp(found, arrived, BYTES) == 0);
+    expect_and_free(source, own);
+    free(arrived);
+}
+
 static void dawdle(void *unused)
 {
     (void)unused;
@@ -348,8 +369,11 @@ static void test_everything(void)
         test_team(reversed, MIXED);
         shmem_team_destroy(reversed);
     }
-    for (memory = PLAIN; memory < MEMORIES; memory++)
+    for (memory = PLAIN; memory < MEMORIES; memory++) {
         test_put_and_get(memory == MIXED ? 1100001 : 1 + 5000 * (size_t)memory);
+        test_put_with_signal(true);
+        test_put_with_signal(false);
+    }
 
     cudaStream_t stream;
     CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));

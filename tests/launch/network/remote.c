@@ -299,6 +299,20 @@ static void outstanding_requests_are_bounded(void)
     EXPECT(my_pe != 1 || (memcmp(data, source, sizeof data) == 0 && counter == ATOMICS));
 }
 
+/* On 20 PEs, the limit for all peers together comes before that for one. A long put counts until it
+ * has been flushed, which nothing but that limit asks for here. */
+static void requests_to_many_peers_are_drained(void)
+{
+    enum { WORDS = 1024, PUTS = 36000 };
+    static long data[WORDS], source[WORDS];
+    for (int i = 0; i < WORDS; i++)
+        source[i] = i + 1;
+    for (int i = 0; my_pe == 0 && i < PUTS; i++)
+        shmem_long_put_nbi(data, source, WORDS, 1 + i % (n_pes - 1));
+    shmem_barrier_all();
+    EXPECT(my_pe == 0 || memcmp(data, source, sizeof data) == 0);
+}
+
 static void expect_round_trip(char *block, size_t bytes)
 {
     char *source = allocate(bytes, 1), *copy = allocate(bytes, 1);
@@ -361,6 +375,7 @@ int main(int argc, char **argv)
         CASE(a_word_is_stored_once),
         CASE(a_stopped_pe_holds_up_only_who_waits_for_it),
         CASE(outstanding_requests_are_bounded),
+        CASE(requests_to_many_peers_are_drained),
         CASE(transfers_span_the_stretches_of_the_heap),
         CASE(sources_may_be_read_only),
         END_OF_CASES,

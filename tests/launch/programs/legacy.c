@@ -15,6 +15,13 @@ double pWrk[_SHMEM_REDUCE_MIN_WRKDATA_SIZE];
 char table[STATIC_BYTES];
 int tickets;
 
+/* As another library's constructor may, before ours has moved the static data. */
+static void write_early(void)
+{
+    table[STATIC_BYTES / 4] = 'w';
+}
+__attribute__((section(".preinit_array"), used)) static void (*early_writer)(void) = write_early;
+
 int main(void)
 {
     table[STATIC_BYTES / 2] = 'x';
@@ -33,6 +40,7 @@ int main(void)
     shmem_barrier_all();
     EXPECT(huge[HEAP_BYTES - 1] == 'y' && table[STATIC_BYTES - 1] == 'z');
     EXPECT(shmem_char_g(&table[STATIC_BYTES / 2], next_pe) == 'x');
+    EXPECT(shmem_char_g(&table[STATIC_BYTES / 4], next_pe) == 'w');
     shfree(huge);
 
     double *sums = shmemalign(4096, sizeof *sums);

@@ -71,6 +71,22 @@ static void read_damaged_accumulator(void)
     shmemx_double_accum_value(&accum);
 }
 
+/* These two are mistakes only under a limit on memory. */
+static void hoard_teams(void)
+{
+    for (int i = 0; i < 10000; i++)
+        shmem_team_sync(strided_team(world, 0, 1, n_pes));
+}
+
+static void sort_among_many_keys(void)
+{
+    const size_t nkeys = (size_t)1 << 27;
+    float *sums = allocate(nkeys, sizeof *sums);
+    shmemx_team_set_reduce_mode(world, SHMEMX_REDUCE_ORDERED);
+    shmemx_float_sum_by_key(world, sums, nkeys, (int32_t[]){0}, (float[]){1}, 1);
+    free(sums);
+}
+
 static void sum(size_t count)
 {
     shmem_double_sum_reduce(world, dest, source, count);
@@ -163,6 +179,8 @@ static bool in_collective(const char *mistake)
     MISTAKE(key_too_large,
             shmemx_double_sum_by_key(world, dest, 10, (int32_t[]){0, 4711}, source, 2))
     MISTAKE(key_negative, shmemx_double_sum_by_key(world, dest, 10, (int32_t[]){-815}, source, 1))
+    MISTAKE(too_many_keys, sort_among_many_keys())
+    MISTAKE(too_many_teams, hoard_teams())
     MISTAKE(ld_too_small, shmemx_double_global_sum_fields(world, dest, source, 10, 2, 9))
     MISTAKE(accumulator_overflows, overflow_accumulator())
     MISTAKE(damaged_accumulator, read_damaged_accumulator())

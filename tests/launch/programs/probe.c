@@ -6,7 +6,8 @@
  *   lacks BYTES  fail to allocate that much
  *   load FILE    dlopen
  *   init_thread  start with shmem_init_thread, and exit with 3 if it fails
- *   late MS      the last PE comes that late to a reduction */
+ *   late MS      the last PE comes that late to a reduction
+ *   early MS     all but the first PE do */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,10 +67,10 @@ static void expect_lack(size_t bytes)
     shmem_free(kept);
 }
 
-static void come_late(size_t milliseconds)
+static void come_late(int first_late_pe, size_t milliseconds)
 {
     int one = 1;
-    if (my_pe == n_pes - 1)
+    if (my_pe >= first_late_pe)
         sleep_microseconds(1000 * (long)milliseconds);
     shmem_int_sum_reduce(SHMEM_TEAM_WORLD, &one, &one, 1);
     EXPECT(one == n_pes);
@@ -86,7 +87,9 @@ static void run_in_job(const char *command, const char *argument)
     else if (strcmp(command, "lacks") == 0)
         expect_lack(number);
     else if (strcmp(command, "late") == 0)
-        come_late(number);
+        come_late(n_pes - 1, number);
+    else if (strcmp(command, "early") == 0)
+        come_late(1, number);
     else
         FAIL("there is no command %s", command);
 }
