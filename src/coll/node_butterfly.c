@@ -44,13 +44,19 @@ ALWAYS_INLINE unsigned reduce_piece(struct channel *channel, unsigned flags,
     return flags;
 }
 
+OUT_OF_LINE static unsigned reduce_long_piece(struct channel *channel, unsigned flags,
+                                              const struct reduction *piece)
+{
+    return reduce_piece(channel, flags, piece);
+}
+
 OUT_OF_LINE static unsigned reduce_pieces(struct channel *channel, unsigned flags,
                                           const struct reduction *reduction)
 {
     size_t done = 0;
     do {
         struct reduction piece = part_of(reduction, done, MAILBOX_BYTES / reduction->size);
-        flags = reduce_piece(channel, flags, &piece);
+        flags = reduce_long_piece(channel, flags, &piece);
         done += piece.count;
     } while (done < reduction->count && can_use_mailboxes(flags));
     return flags;
@@ -59,6 +65,9 @@ OUT_OF_LINE static unsigned reduce_pieces(struct channel *channel, unsigned flag
 unsigned shmemi_reduce_by_butterfly(struct channel *channel, unsigned flags,
                                     const struct reduction *reduction)
 {
-    return LIKELY(bytes_of(reduction) <= MAILBOX_BYTES) ? reduce_piece(channel, flags, reduction)
-                                                        : reduce_pieces(channel, flags, reduction);
+    /* Known to fit the polled cache line, a piece compiles without copy or prefetch loops. */
+    if (LIKELY(bytes_of(reduction) <= HEAD_BYTES))
+        return reduce_piece(channel, flags, reduction);
+    return bytes_of(reduction) <= MAILBOX_BYTES ? reduce_long_piece(channel, flags, reduction)
+                                                : reduce_pieces(channel, flags, reduction);
 }

@@ -56,10 +56,18 @@ ALWAYS_INLINE unsigned run_round(struct channel *channel, unsigned flags, const 
     return flags;
 }
 
+OUT_OF_LINE static unsigned run_long_round(struct channel *channel, unsigned flags,
+                                           const void *payload, size_t bytes)
+{
+    return run_round(channel, flags, payload, bytes);
+}
+
 unsigned shmemi_channel_round(struct channel *channel, unsigned flags, const void *payload,
                               size_t bytes)
 {
-    return run_round(channel, flags, payload, bytes);
+    /* Known to fit the polled cache line, a round compiles without copy or prefetch loops. */
+    return LIKELY(bytes <= HEAD_BYTES) ? run_round(channel, flags, payload, bytes)
+                                       : run_long_round(channel, flags, payload, bytes);
 }
 
 void shmemi_channel_sync(struct channel *channel)

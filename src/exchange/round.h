@@ -62,6 +62,16 @@ static inline bool is_long_payload(size_t bytes)
     return bytes > sizeof((struct mailbox){0}.short_payload);
 }
 
+/* The lines of a payload other than the one that readers poll. */
+static inline struct extent tail_of(struct control_block *block, int depth, uint32_t round,
+                                    size_t bytes)
+{
+    char *payload = payload_in(block, depth, round, is_long_payload(bytes));
+    if (is_long_payload(bytes))
+        return (struct extent){payload, bytes};
+    return (struct extent){payload + HEAD_BYTES, bytes > HEAD_BYTES ? bytes - HEAD_BYTES : 0};
+}
+
 static inline bool holds_round(const struct mailbox *mailbox, uint32_t round)
 {
     uint32_t state = atomic_load_explicit(&mailbox->state, memory_order_acquire);
@@ -123,9 +133,10 @@ ALWAYS_INLINE unsigned exchange_at_level(const struct channel *channel, struct l
                                     : level.first + group];
         const struct mailbox *mailbox = mailbox_in(member->block, depth, round);
         const char *payload = payload_in(member->block, depth, round, is_long_payload(bytes));
+        const struct extent tail = tail_of(member->block, depth, round, bytes);
         await_post(channel, mailbox, round, member->pe);
-        for (size_t at = 0; at < bytes && bytes > HEAD_BYTES; at += CACHE_LINE)
-            __builtin_prefetch(payload + min_size(at + CACHE_LINE, bytes) - 1);
+        for (size_t at = 0; at < tail.size; at += CACHE_LINE)
+            __builtin_prefetch(tail.base + at);
         flags |= flags_of(mailbox) & ~(unsigned)IS_LONG;
         values[group] = payload;
     }
@@ -138,10 +149,10 @@ static inline void prepare_next_post(const struct channel *channel, size_t bytes
 {
     struct control_block *block = channel->members[channel->me].block;
     const uint32_t next = channel->round + 1;
+    const struct extent tail = tail_of(block, 0, next, bytes);
     prefetch_to_write(mailbox_in(block, 0, next));
-    for (size_t at = 0; at < bytes && bytes > HEAD_BYTES; at += CACHE_LINE)
-        prefetch_to_write(payload_in(block, 0, next, is_long_payload(bytes)) +
-                          min_size(at + CACHE_LINE, bytes) - 1);
+    for (size_t at = 0; at < tail.size; at += CACHE_LINE)
+        prefetch_to_write(tail.base + at);
 }
 
 #endif
