@@ -9,7 +9,7 @@ build_id.h: $(IDENTIFYING_FILES)
 # All but the public names, which lets unit tests reach inside.
 noinst_LTLIBRARIES += libcore.la
 libcore_la_SOURCES = \
-	src/api/accum.c src/api/arithmetic.h src/api/check.c src/api/check.h \
+	src/api/accum.c src/api/arithmetic.h src/api/by_key.c src/api/check.c src/api/check.h \
 	src/api/collectives.c src/api/contexts.c src/api/entry.h src/api/global.c src/api/heap.c \
 	src/api/locks.c src/api/queries.c src/api/reductions.c src/api/rma.c src/api/setup.c \
 	src/api/teams.c src/api/watch.c \
@@ -21,7 +21,7 @@ libcore_la_SOURCES = \
 	src/coll/allreduce_algorithms.h src/coll/allreduce_hierarchical.c \
 	src/coll/allreduce_merging.c src/coll/alltoall.c src/coll/alltoall_algorithms.h \
 	src/coll/alltoall_bruck.c src/coll/alltoall_hierarchical.c src/coll/alltoall_pairwise.c \
-	src/coll/barrier.c src/coll/broadcast.c src/coll/by_key.c src/coll/choose.h \
+	src/coll/barrier.c src/coll/broadcast.c src/coll/by_key.c src/coll/by_key.h src/coll/choose.h \
 	src/coll/coll.h src/coll/collect.c src/coll/collect_algorithms.h \
 	src/coll/collect_bruck.c src/coll/fixed_point.c src/coll/fixed_point.h src/coll/global.c \
 	src/coll/global.h src/coll/merge.c src/coll/merge.h src/coll/node.h \

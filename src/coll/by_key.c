@@ -2,8 +2,9 @@
  *
  * Cost: an allreduce of nkeys elements. Ordered mode adds one of nkeys bytes, to tell which keys
  * nobody has. In exact mode the elements are in fixed point. */
+#include "coll/by_key.h"
+
 #include "coll/fixed_point.h"
-#include "coll/global.h"
 
 /* The engines' sums by key have canonical NaNs already, so a team of one has nothing to do. */
 static void combine(const struct call *call, void *data, size_t count, enum elem_type type,

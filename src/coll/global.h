@@ -19,14 +19,4 @@ const void *shmemi_array_at(const struct arrays *arrays, size_t index);
 
 void shmemi_global_reduce(const struct call *call, void *results, const struct arrays *arrays);
 
-/* Every key is in [0, nkeys). */
-struct keyed_values {
-    enum elem_type type;
-    size_t nkeys, nlocal;
-    const int32_t *keys;
-    const void *values;
-};
-
-void shmemi_sum_by_key(const struct call *call, void *dest, const struct keyed_values *keyed);
-
 #endif

@@ -14,7 +14,7 @@ static void copy(void *dest, const void *source, size_t bytes)
 /* clang-format off */
 struct engine shmemi_host_engine = {
     .copy = copy,
-    VARIANT_OPERATIONS(OPERATION_INITIALIZER, BASE_ISA)
+    ENGINE_OPERATIONS(OPERATION_INITIALIZER, BASE_ISA)
     .key_sums_fast = shmemi_key_sums_fast,
     .key_group = shmemi_key_group,
     .key_sums_ordered = shmemi_key_sums_ordered,
@@ -29,7 +29,7 @@ struct engine shmemi_host_engine = {
 const char *shmemi_kernel_select(const char *isa)
 {
     const char *allowed = shmemi_variant_select(isa);
-    VARIANT_OPERATIONS(COPY_OPERATION, shmemi_variant)
+    ENGINE_OPERATIONS(COPY_OPERATION, shmemi_variant)
     return allowed;
 }
 

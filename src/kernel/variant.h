@@ -3,6 +3,7 @@
 #define KERNEL_VARIANT_H
 
 #include "arith/engine.h"
+#include "kernel/key_kernels.h"
 
 /* PER_ISA(fold) is shmemi_fold_ followed by the instruction set. A comment above each definition
  * spells out its names, so that grep finds it from a profile or a backtrace. */
@@ -12,14 +13,19 @@
 
 /* The members of struct engine that depend on the instruction set. */
 /* clang-format off */
-#define VARIANT_OPERATIONS(each, arg)                                                      \
+#define ENGINE_OPERATIONS(each, arg)                                                       \
     each(fold, arg) each(array_fast, arg) each(array_ordered, arg) each(array_exact, arg)  \
     each(window_of, arg) each(widen, arg) each(narrow, arg) each(first_bad_key, arg)
 /* clang-format on */
 
-#define OPERATION_TYPE(name) __typeof__(*((struct engine *)0)->name)
-#define DECLARE_OPERATION(name, isa) OPERATION_TYPE(name) NAME_FOR_ISA(name, isa);
-#define OPERATION_MEMBER(name, unused) OPERATION_TYPE(name) * name;
+#define DEFINE_TYPE(name, unused) typedef __typeof__(*((struct engine *)0)->name) name##_kernel;
+ENGINE_OPERATIONS(DEFINE_TYPE, )
+
+/* Those, and the ones that only the host has. Each has a function type named NAME_kernel. */
+#define VARIANT_OPERATIONS(each, arg) ENGINE_OPERATIONS(each, arg) KEY_OPERATIONS(each, arg)
+
+#define DECLARE_OPERATION(name, isa) name##_kernel NAME_FOR_ISA(name, isa);
+#define OPERATION_MEMBER(name, unused) name##_kernel *name;
 #define OPERATION_INITIALIZER(name, isa) .name = NAME_FOR_ISA(name, isa),
 
 /* Every processor of the family runs BASE_ISA. scripts/check-aarch64 compiles every file with one
