@@ -37,6 +37,7 @@ pkgconfig_DATA = reproshmem.pc
 include src/api/generate.mk
 include src/local.mk
 include src/kernel/local.mk
+include src/summary/local.mk
 include src/trace/local.mk
 include src/tools/local.mk
 include gpu/local.mk

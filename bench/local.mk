@@ -1,6 +1,6 @@
 # `make bench` prints every table. bench/run lists the collective ones, which TABLES selects.
-BENCH_LAUNCHED = bench/busy_target bench/hello bench/one_sided bench/reduce
-EXTRA_PROGRAMS += bench/busy_target bench/hello bench/one_sided bench/reduce
+BENCH_LAUNCHED = bench/busy_target bench/hello bench/one_sided bench/reduce bench/solver
+EXTRA_PROGRAMS += bench/busy_target bench/hello bench/one_sided bench/reduce bench/solver
 CLEANFILES += $(BENCH_LAUNCHED)
 EXTRA_DIST += bench/chart.py bench/run
 
@@ -21,10 +21,16 @@ bench_reduce_CPPFLAGS = $(AM_CPPFLAGS) $(shell $(MPICC) --showme:compile)
 bench_reduce_LDADD = libreproshmem.la -lm
 bench_reduce_LDFLAGS = -no-install $(shell $(MPICC) --showme:link)
 
+bench_solver_SOURCES = bench/measure.h bench/solver.c bench/solver.h bench/solver_plain.c
+bench_solver_CPPFLAGS = $(bench_reduce_CPPFLAGS)
+bench_solver_LDADD = $(bench_reduce_LDADD)
+bench_solver_LDFLAGS = $(bench_reduce_LDFLAGS)
+
 # The yardsticks must be vectorised, which gcc does not do for these loops at -O2. They are
 # aligned, since a loop that straddles two cache lines can take twice as long.
 bench/one_sided.o bench/reduce-reduce_bare.o bench/reduce-reduce_data.o: \
 	override CFLAGS += -O3 -falign-loops=64
+bench/solver-solver_plain%o: override CFLAGS += -O3 -falign-loops=64 -ffp-contract=fast
 
 .PHONY: bench bench-collectives
 bench-collectives: $(BUILT_SOURCES)

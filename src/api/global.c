@@ -8,8 +8,7 @@ static uint64_t digest_arrays(const struct call *call, const struct arrays *arra
 {
     uint64_t digest = 0;
     for (size_t i = 0; i < arrays->count && arrays->nlocal; i++) {
-        digest =
-            shmemi_digest(call, digest, arrays->type, shmemi_array_at(arrays, i), arrays->nlocal);
+        digest = shmemi_digest(call, digest, arrays->type, array_x(arrays, i), arrays->nlocal);
         if (arrays->ys)
             digest = shmemi_digest(call, digest, arrays->type, arrays->ys[i], arrays->nlocal);
     }

@@ -4,6 +4,8 @@
 #define ARITH_ELEMENTS_H
 
 #include "arith/accum.h"
+#include "arith/bundle.h"
+#include "arith/estimate.h"
 #include "arith/format.h"
 #include "arith/tree.h"
 #include "arith/types.h"
@@ -13,7 +15,7 @@ enum elem_class {
     CLASS_UNSIGNED,
     CLASS_REAL,
     CLASS_COMPLEX,
-    CLASS_PARTIAL /* accumulators and tree parts */
+    CLASS_PARTIAL /* accumulators, estimates and bundles */
 };
 
 struct elem_row {
@@ -49,10 +51,10 @@ ARITH_INLINE const struct elem_row *elem_row_of(enum elem_type type)
         [TYPE_COMPLEX_DOUBLE] = {"complex double", 16, CLASS_COMPLEX,  TYPE_DOUBLE, DOUBLE_FORMAT},
         [TYPE_ACCUM]          = {"accumulator", sizeof(struct accum),
                                                        CLASS_PARTIAL,  TYPE_ACCUM,  NO_FORMAT},
-        [TYPE_TREE_FLOAT]     = {"float tree part", sizeof(struct tree_part),
-                                                       CLASS_PARTIAL,  TYPE_FLOAT,  FLOAT_FORMAT},
-        [TYPE_TREE_DOUBLE]    = {"double tree part", sizeof(struct tree_part),
-                                                       CLASS_PARTIAL,  TYPE_DOUBLE, DOUBLE_FORMAT},
+        [TYPE_ESTIMATE]       = {"estimate", sizeof(struct estimate),
+                                                       CLASS_PARTIAL,  TYPE_ESTIMATE, NO_FORMAT},
+        [TYPE_BUNDLE]         = {"bundle", BUNDLE_MOST_BYTES,
+                                                       CLASS_PARTIAL,  TYPE_BUNDLE, NO_FORMAT},
     };
     /* clang-format on */
     return &rows[type];
@@ -77,12 +79,7 @@ ARITH_INLINE bool is_floating(enum elem_type type)
     return found == CLASS_REAL || found == CLASS_COMPLEX;
 }
 
-ARITH_INLINE bool is_tree_part(enum elem_type type)
-{
-    return type == TYPE_TREE_FLOAT || type == TYPE_TREE_DOUBLE;
-}
-
-/* The component of a complex type, or the terms of a tree part. Other types give themselves. */
+/* The component of a complex type. Other types give themselves. */
 ARITH_INLINE enum elem_type elem_real_type(enum elem_type type)
 {
     return elem_row_of(type)->real_type;
@@ -108,11 +105,6 @@ ARITH_INLINE bool op_rounds(enum reduce_op op)
 }
 
 /* The rest takes float and double, and traps on any other type. */
-
-ARITH_INLINE enum elem_type tree_part_type(enum elem_type type)
-{
-    return float_else_double(type) ? TYPE_TREE_FLOAT : TYPE_TREE_DOUBLE;
-}
 
 ARITH_INLINE void accum_add_value(enum elem_type type, struct accum *accum, const void *x)
 {

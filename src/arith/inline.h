@@ -38,6 +38,15 @@ ARITH_INLINE int leading_zeros(uint64_t x)
 #endif
 }
 
+ARITH_INLINE int count_ones(uint64_t x)
+{
+#if defined(__CUDA_ARCH__) && !defined(__clang__)
+    return __popcll(x);
+#else
+    return __builtin_popcountll(x);
+#endif
+}
+
 ARITH_INLINE int floor_log2(uint64_t x)
 {
     return 63 - leading_zeros(x);

@@ -4,8 +4,7 @@
  * joined array, these are nodes of its tree, so a part can be reduced to the largest that fit in
  * it.
  *
- * type is TYPE_FLOAT or TYPE_DOUBLE, or the TYPE_TREE_* of either. The floating-point controls must
- * be the default ones.
+ * type is TYPE_FLOAT or TYPE_DOUBLE. The floating-point controls must be the default ones.
  */
 #ifndef ARITH_TREE_H
 #define ARITH_TREE_H
@@ -23,14 +22,9 @@ struct tree_part {
     double subtrees[TREE_MAX_SUBTREES]; /* left to right; floats are held exactly */
 };
 
-ARITH_INLINE bool tree_is_of_floats(enum elem_type type)
-{
-    return type == TYPE_TREE_FLOAT || (type != TYPE_TREE_DOUBLE && float_else_double(type));
-}
-
 ARITH_INLINE double tree_add(enum elem_type type, double left, double right)
 {
-    if (tree_is_of_floats(type))
+    if (float_else_double(type))
         return float_add((float)left, (float)right);
     return double_add(left, right);
 }
@@ -40,6 +34,16 @@ ARITH_INLINE int tree_level_at(uint64_t position, uint64_t limit)
 {
     uint64_t sizes = position | UINT64_C(1) << floor_log2(limit);
     return floor_log2(sizes & (0 - sizes));
+}
+
+/* How many subtrees cover positions [start, start + count). They grow up to the roundest position in
+ * the part, and shrink from there. */
+ARITH_INLINE int tree_subtree_count(uint64_t start, uint64_t count)
+{
+    if (count == 0)
+        return 0;
+    uint64_t end = start + count, falling = end & ((UINT64_C(1) << floor_log2(start ^ end)) - 1);
+    return count_ones(count - falling) + count_ones(falling);
 }
 
 ARITH_INLINE void tree_part_init(struct tree_part *part, uint64_t start)
@@ -83,7 +87,7 @@ ARITH_INLINE void tree_part_value(enum elem_type type, void *result, const struc
     double sum = left > 0 ? part->subtrees[--left] : 0.0;
     while (left > 0)
         sum = tree_add(type, part->subtrees[--left], sum);
-    if (tree_is_of_floats(type))
+    if (float_else_double(type))
         *(float *)result = float_canonical((float)sum);
     else
         *(double *)result = double_canonical(sum);

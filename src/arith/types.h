@@ -21,8 +21,8 @@ enum elem_type {
     TYPE_COMPLEX_DOUBLE,
     /* Partial results of the global routines. They live on the host and have OP_SUM only. */
     TYPE_ACCUM,
-    TYPE_TREE_FLOAT,
-    TYPE_TREE_DOUBLE,
+    TYPE_ESTIMATE,
+    TYPE_BUNDLE, /* its header gives its size; the table has the largest */
     TYPE_COUNT
 };
 

@@ -22,7 +22,8 @@ enum algorithm {
     FOUR_ARY_TREE,
     PAIRWISE,
     BRUCK,
-    /* For exact sums. */
+    /* What the terms of an exact sum are converted to. */
+    ESTIMATES,
     FIXED_POINT,
     ALGORITHM_COUNT
 };
@@ -41,7 +42,7 @@ struct NAMED_FIELDS request {
 /* One algorithm for each part that the call has, and NO_ALGORITHM for the others. */
 struct choice {
     uint8_t structure, on_node, between_nodes;
-    bool is_fixed_point; /* then the others are for the integers */
+    uint8_t conversion; /* if there is one, the others are for what it makes */
     bool uses_full_window;
 };
 

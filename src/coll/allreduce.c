@@ -12,7 +12,9 @@ OUT_OF_LINE static void choose_and_reduce(const struct call *call,
         shmemi_barrier(call->team);
     } else {
         struct choice choice = choose_for(call->team, request_for(ALLREDUCE, reduction));
-        if (choice.is_fixed_point)
+        if (choice.conversion == ESTIMATES)
+            shmemi_allreduce_by_estimates(call, choice, reduction);
+        else if (choice.conversion == FIXED_POINT)
             shmemi_sum_in_fixed_point(call, choice, reduction, OVER_ALL);
         else
             allreduce_as_chosen(call, choice, reduction);
@@ -28,7 +30,7 @@ ALWAYS_INLINE bool is_plain_butterfly(const struct call *call, const struct redu
         return false;
     struct choice choice =
         choose_algorithms(shape, request_for(ALLREDUCE, reduction), NO_ALGORITHM);
-    return !choice.is_fixed_point && choice.on_node == BUTTERFLY;
+    return choice.conversion == NO_ALGORITHM && choice.on_node == BUTTERFLY;
 }
 
 /* Another member has GPU memory. This is how reduce_on_node goes on there; calling that instead

@@ -10,8 +10,10 @@ void shmemi_allreduce_hierarchically(const struct call *call, struct choice choi
 /* For the structures SUBTREES and GATHER. */
 void shmemi_allreduce_by_merging(const struct call *call, struct choice choice,
                                  const struct reduction *reduction);
+void shmemi_allreduce_by_estimates(const struct call *call, struct choice choice,
+                                   const struct reduction *reduction);
 
-/* For a reduction that is in fixed point already, if it was to be. */
+/* For a reduction that has been converted already, if it was to be. */
 ALWAYS_INLINE void allreduce_as_chosen(const struct call *call, struct choice choice,
                                        const struct reduction *reduction)
 {

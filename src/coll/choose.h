@@ -55,11 +55,16 @@ static inline bool must_round_once(const struct shape *shape, struct request req
     return request.is_exact && shape->size > 2;
 }
 
-/* Whether an exact sum goes to fixed point, because no PE should or could see all of its terms. */
-ALWAYS_INLINE bool choose_fixed_point(const struct shape *shape, struct request request,
-                                      enum algorithm forced)
+static inline bool has_estimates(struct request request)
 {
-    if (!request.is_exact || forced == FIXED_POINT)
+    return request.pattern == ALLREDUCE && request.type != TYPE_LONG_DOUBLE;
+}
+
+/* Whether an exact sum is converted, because no PE should or could see all of its terms. */
+ALWAYS_INLINE bool needs_conversion(const struct shape *shape, struct request request,
+                                    enum algorithm forced)
+{
+    if (!request.is_exact || forced == FIXED_POINT || (forced == ESTIMATES && has_estimates(request)))
         return request.is_exact;
     if (!must_round_once(shape, request))
         return false;
@@ -144,19 +149,30 @@ static inline void choose_alltoall(struct choice *choice, const struct shape *sh
     choice->between_nodes = choice->structure == FLAT ? PAIRWISE : method;
 }
 
-/* What an exact sum asks of the other algorithms once it is in fixed point. */
-static inline struct request in_fixed_point(struct choice *choice, struct request request)
+static inline bool suits_full_window(enum elem_type type, size_t count)
 {
-    size_t count = request.bytes / elem_size(request.type);
-    size_t words = wide_words(full_window(request.type));
-    choice->is_fixed_point = true;
-    choice->uses_full_window = count <= FULL_WINDOW_BYTES / sizeof(int64_t) / words;
-    if (!choice->uses_full_window)
-        words = TYPICAL_FIXED_POINT_WORDS;
-    return (struct request){.pattern = request.pattern,
-                            .bytes = count * words * sizeof(int64_t),
-                            .type = TYPE_INT64,
-                            .order = ANY_ORDER};
+    return count <= FULL_WINDOW_BYTES / sizeof(int64_t) / wide_words(full_window(type));
+}
+
+/* Returns what an exact sum asks of the other algorithms once it is converted. */
+static inline struct request choose_conversion(struct choice *choice, struct request request,
+                                               enum algorithm forced)
+{
+    const size_t count = request.bytes / elem_size(request.type);
+    struct request converted = {.pattern = request.pattern, .order = ANY_ORDER};
+    if (has_estimates(request) && forced != FIXED_POINT) {
+        choice->conversion = ESTIMATES;
+        converted.type = TYPE_ESTIMATE;
+        converted.bytes = count * sizeof(struct estimate);
+        return converted;
+    }
+    choice->conversion = FIXED_POINT;
+    choice->uses_full_window = suits_full_window(request.type, count);
+    size_t words = choice->uses_full_window ? wide_words(full_window(request.type))
+                                            : TYPICAL_FIXED_POINT_WORDS;
+    converted.type = TYPE_INT64;
+    converted.bytes = count * words * sizeof(int64_t);
+    return converted;
 }
 
 /* Pure. The team has at least two members. The forced algorithm is used wherever it is valid. */
@@ -164,8 +180,8 @@ ALWAYS_INLINE struct choice choose_algorithms(const struct shape *shape, struct 
                                               enum algorithm forced)
 {
     struct choice choice = {0};
-    if (UNLIKELY(choose_fixed_point(shape, request, forced)))
-        request = in_fixed_point(&choice, request);
+    if (UNLIKELY(needs_conversion(shape, request, forced)))
+        request = choose_conversion(&choice, request, forced);
     if (request.pattern == ALLREDUCE) {
         choose_allreduce(&choice, shape, request, forced);
         return choice;

@@ -1,94 +1,53 @@
-/* The global routines: each member reduces its part of an array, and only partial results travel.
- * They are a value in fast mode, the subtrees that cover the part in ordered mode, and an
- * accumulator in exact mode.
+/* The global routines: each member summarises its parts of some arrays, and the summaries are merged
+ * by an allreduce. src/summary makes and reads them; this file decides which are exchanged.
  *
- * Cost: an allreduce of 8 bytes, 1 KiB or 1088 bytes for each array. Ordered mode first finds where
- * each part starts, by a scan. */
+ * Cost: usually one allreduce. For each array it carries a value in fast mode, an estimate of 32
+ * bytes in exact mode, and in ordered mode up to 2 log2 n values, for a joined length of n. Sums that
+ * the estimates leave undecided add an allreduce of 1088 bytes each. Lengths that the team has not
+ * come to expect add a scan. */
 #include "coll/global.h"
 
-#include <string.h>
-
-#include "arith/accum.h"
-#include "arith/tree.h"
 #include "coll/thresholds.h"
+#include "summary/exact.h"
+#include "summary/ordered.h"
 
+/* The results wait here until a batch is complete, since the caller's may overlap its arrays. */
 struct batch_memory {
-    union {
-        struct tree_part parts[FIELDS_AT_ONCE];
-        struct accum accums[FIELDS_AT_ONCE];
-    };
     double values[FIELDS_AT_ONCE];
+    uint32_t indices[FIELDS_AT_ONCE];
+    union {
+        struct estimate estimates[FIELDS_AT_ONCE];
+        struct accum accums[FIELDS_AT_ONCE];
+        char bundles[FIELDS_AT_ONCE * (sizeof(struct bundle) + TREE_MAX_SUBTREES * sizeof(double))];
+    };
 };
 _Static_assert(sizeof(struct batch_memory) <= SCRATCH_BYTES, "a batch fits the scratch");
 
-/* Arrays [first, first + count), whose results go to memory->values. */
-struct array_batch {
-    const struct call *call;
-    const struct arrays *arrays;
-    size_t first, count, size;
-    struct batch_memory *memory;
-};
-
-const void *shmemi_array_at(const struct arrays *arrays, size_t index)
+static bool is_alone(const struct team *team)
 {
-    if (arrays->nlocal == 0)
-        return NULL;
-    return arrays->xs ? arrays->xs[index]
-                      : arrays->x + index * arrays->ld * elem_size(arrays->type);
+    return team->members.size == 1;
 }
 
-static const void *x_of(const struct array_batch *batch, size_t i)
+static void merge_summaries(struct team *team, void *summaries, size_t count, enum elem_type type,
+                            size_t size)
 {
-    return shmemi_array_at(batch->arrays, batch->first + i);
+    if (is_alone(team))
+        return;
+    struct call call = host_call(team);
+    struct reduction reduction = reduction_on(team, summaries, summaries, count, type, OP_SUM);
+    reduction.size = size;
+    shmemi_allreduce(&call, &reduction);
 }
 
-static const void *y_of(const struct array_batch *batch, size_t i)
+static void reduce_in_any_order(const struct call *call, struct batch_memory *memory,
+                                const struct arrays *batch)
 {
-    return batch->arrays->ys && batch->arrays->nlocal ? batch->arrays->ys[batch->first + i] : NULL;
-}
-
-static void *value_of(const struct array_batch *batch, size_t i)
-{
-    return (char *)batch->memory->values + i * batch->size;
-}
-
-static void combine(const struct array_batch *batch, void *partials, enum elem_type type)
-{
-    struct call call = host_call(batch->call->team);
-    allreduce_in_place(&call, partials, batch->count, type, batch->arrays->op);
-}
-
-static void reduce_in_any_order(const struct array_batch *batch)
-{
-    const struct arrays *arrays = batch->arrays;
     for (size_t i = 0; i < batch->count; i++)
-        batch->call->space.engine->array_fast(arrays->type, arrays->op, value_of(batch, i),
-                                              x_of(batch, i), y_of(batch, i), arrays->nlocal);
-    combine(batch, batch->memory->values, arrays->type);
-}
-
-static void sum_ordered(const struct array_batch *batch, uint64_t start)
-{
-    const struct arrays *arrays = batch->arrays;
-    struct tree_part *parts = batch->memory->parts;
-    for (size_t i = 0; i < batch->count; i++)
-        batch->call->space.engine->array_ordered(arrays->type, &parts[i], start, x_of(batch, i),
-                                                 y_of(batch, i), arrays->nlocal);
-    combine(batch, parts, tree_part_type(arrays->type));
-    for (size_t i = 0; i < batch->count; i++)
-        tree_part_value(arrays->type, value_of(batch, i), &parts[i]);
-}
-
-static void sum_exactly(const struct array_batch *batch)
-{
-    const struct arrays *arrays = batch->arrays;
-    struct accum *accums = memset(batch->memory->accums, 0, batch->count * sizeof *accums);
-    for (size_t i = 0; i < batch->count; i++)
-        batch->call->space.engine->array_exact(arrays->type, &accums[i], x_of(batch, i),
-                                               y_of(batch, i), arrays->nlocal);
-    combine(batch, accums, TYPE_ACCUM);
-    for (size_t i = 0; i < batch->count; i++)
-        accum_value(arrays->type, value_of(batch, i), &accums[i]);
+        call->space.engine->array_fast(batch->type, batch->op,
+                                       (char *)memory->values + i * elem_size(batch->type),
+                                       array_x(batch, i), array_y(batch, i), batch->nlocal);
+    struct call on_host = host_call(call->team);
+    allreduce_in_place(&on_host, memory->values, batch->count, batch->type, batch->op);
 }
 
 /* Where this member's part starts in the joined array. */
@@ -100,27 +59,100 @@ static uint64_t joined_position(struct team *team, uint64_t nlocal)
     return nlocal;
 }
 
+static struct bundle_verdict exchange_bundles(const struct call *call, struct batch_memory *memory,
+                                              const struct arrays *batch, size_t rows,
+                                              uint64_t start, unsigned flags)
+{
+    struct bundles bundles = shmemi_plan_bundles(memory->bundles, batch->type, batch->count, rows);
+    shmemi_make_bundles(call->space.engine, &bundles, batch, start, flags);
+    merge_summaries(call->team, bundles.memory, bundles.count, TYPE_BUNDLE, bundles.bytes_each);
+    return shmemi_finish_bundles(memory->values, &bundles);
+}
+
+static void sum_ordered(const struct call *call, struct batch_memory *memory,
+                        const struct arrays *batch)
+{
+    struct team *team = call->team;
+    if (is_alone(team)) {
+        exchange_bundles(call, memory, batch, (size_t)tree_subtree_count(0, batch->nlocal), 0, 0);
+        return;
+    }
+
+    struct part_history *history = &team->history.ordered;
+    const uint64_t guess = team->me == 0 ? 0 : shmemi_guess_start(history, batch->nlocal);
+    uint64_t start = relies_on_guess(history) ? guess : joined_position(team, batch->nlocal);
+    for (;;) {
+        const size_t rows = rows_to_send(history, batch->count);
+        const unsigned flags = start == UNKNOWN_START             ? BUNDLE_IS_MISPLACED
+                               : start != guess && batch->nlocal ? BUNDLE_MISGUESSED
+                                                                  : 0;
+        struct bundle_verdict verdict = exchange_bundles(
+            call, memory, batch, rows, start == UNKNOWN_START ? 0 : start, flags);
+        if (UNLIKELY(verdict.is_misplaced)) {
+            start = joined_position(team, batch->nlocal);
+            continue;
+        }
+        record_rows(history, batch->count, verdict.rows_needed);
+        if (LIKELY(verdict.rows_needed <= rows)) {
+            shmemi_record_part(history, batch->nlocal ? start : 0, batch->nlocal,
+                               verdict.was_misguessed);
+            return;
+        }
+    }
+}
+
+static struct backoff *backoff_for(struct team *team, size_t narrays)
+{
+    /* Threads may share a team of one. */
+    static THREAD_LOCAL struct backoff of_thread[CALL_CLASSES];
+    return (is_alone(team) ? of_thread : team->history.exact) + call_class(narrays);
+}
+
+/* Returns the sums that remain to be done. */
+static struct selection sum_by_estimates(const struct call *call, struct batch_memory *memory,
+                                         const struct arrays *batch)
+{
+    struct team *team = call->team;
+    struct backoff *backoff = backoff_for(team, batch->count);
+    if (!takes_turn_to_estimate(backoff)) {
+        for (uint32_t i = 0; i < batch->count; i++)
+            memory->indices[i] = i;
+        return (struct selection){memory->indices, batch->count};
+    }
+    shmemi_estimate_sums(call->space.engine, memory->estimates, batch);
+    merge_summaries(team, memory->estimates, batch->count, TYPE_ESTIMATE, sizeof(struct estimate));
+    struct selection undecided = shmemi_decide_sums(batch->type, memory->values, memory->estimates,
+                                                    batch->count, team->members.size, memory->indices);
+    record_verdict(backoff, batch->count, undecided.count);
+    return undecided;
+}
+
+static void sum_exactly(const struct call *call, struct batch_memory *memory,
+                        const struct arrays *batch)
+{
+    struct selection undecided = sum_by_estimates(call, memory, batch);
+    if (LIKELY(undecided.count == 0))
+        return;
+    shmemi_accumulate_sums(call->space.engine, memory->accums, batch, undecided);
+    merge_summaries(call->team, memory->accums, undecided.count, TYPE_ACCUM, sizeof(struct accum));
+    shmemi_round_sums(batch->type, memory->values, memory->accums, undecided);
+}
+
 void shmemi_global_reduce(const struct call *call, void *results, const struct arrays *arrays)
 {
-    enum reduce_mode mode = arrays->op == OP_SUM ? call->team->mode : MODE_FAST;
-    uint64_t start = mode == MODE_ORDERED ? joined_position(call->team, arrays->nlocal) : 0;
-    struct array_batch batch = {call,
-                                arrays,
-                                0,
-                                0,
-                                elem_size(arrays->type),
-                                shmemi_scratch(SCRATCH_PARTIALS, sizeof(struct batch_memory))};
+    const enum reduce_mode mode = arrays->op == OP_SUM ? call->team->mode : MODE_FAST;
+    const size_t size = elem_size(arrays->type);
+    struct batch_memory *memory = shmemi_scratch(SCRATCH_PARTIALS, sizeof *memory);
     if (arrays->count == 0)
         shmemi_barrier(call->team);
-    for (; batch.first < arrays->count; batch.first += FIELDS_AT_ONCE) {
-        batch.count = min_size(FIELDS_AT_ONCE, arrays->count - batch.first);
+    for (size_t first = 0; first < arrays->count; first += FIELDS_AT_ONCE) {
+        const struct arrays batch = some_arrays(arrays, first, FIELDS_AT_ONCE);
         if (mode == MODE_FAST)
-            reduce_in_any_order(&batch);
+            reduce_in_any_order(call, memory, &batch);
         else if (mode == MODE_ORDERED)
-            sum_ordered(&batch, start);
+            sum_ordered(call, memory, &batch);
         else
-            sum_exactly(&batch);
-        call->space.engine->copy((char *)results + batch.first * batch.size, batch.memory->values,
-                                 batch.count * batch.size);
+            sum_exactly(call, memory, &batch);
+        call->space.engine->copy((char *)results + first * size, memory->values, batch.count * size);
     }
 }

@@ -49,7 +49,7 @@ static inline enum order order_of(const struct reduction *reduction)
 {
     if (reduction->mode != MODE_FAST && op_rounds(reduction->op) && is_floating(reduction->type))
         return TREE_ORDER;
-    return is_tree_part(reduction->type) ? RANK_ORDER : ANY_ORDER;
+    return reduction->type == TYPE_BUNDLE ? RANK_ORDER : ANY_ORDER;
 }
 
 static inline size_t bytes_of(const struct reduction *reduction)

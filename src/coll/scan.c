@@ -22,7 +22,7 @@ void shmemi_scan(const struct call *call, const struct reduction *reduction, boo
         shmemi_barrier(team);
     } else {
         struct choice choice = choose_for(team, request_for(SCAN, &prefix));
-        if (choice.is_fixed_point)
+        if (choice.conversion == FIXED_POINT)
             shmemi_sum_in_fixed_point(call, choice, &prefix, inclusive ? UP_TO_ME : BEFORE_ME);
         else
             scan_as_chosen(call, choice, &prefix, inclusive);

@@ -14,13 +14,12 @@
 /* Two leaders send as much either way, and halving only saves them half of the folding. */
 #define PAIR_HALVING_BYTES MIB
 
-/* Up to this, all members' values together cost a leader less than fixed point's second pass. */
+/* Up to this, all members' values together cost a leader less than converting them. */
 #define GATHER_BYTES (32 * KIB)
 /* For long vectors, gathering sends half a vector for each of a node's members at each level, and
- * fixed point about 12 vectors in all. So it pays up to 24, less a margin for the leader's copies.
- */
+ * estimates of doubles make about 8 vectors in all. */
 enum { GATHER_MEMBER_LEVELS = 16 };
-/* A leader that gathers folds for its whole node, where fixed point spreads the work. */
+/* A leader that gathers folds for its whole node, where estimates spread the work. */
 enum { GATHER_MOST_MEMBERS = 8 };
 
 /* Up to this, sending every limb of the format is quicker than a round to agree on fewer. */
@@ -51,7 +50,7 @@ enum { LEAST_CROWDED_SLICE_BYTES = 256 };
 /* Leaders keep two messages of this length in flight, so that folding overlaps the network. */
 #define NETWORK_PIECE_BYTES MIB
 
-/* The partial results of this many fields or dot products travel together: about 1 MiB. */
+/* The partial results of this many fields or dot products travel together: at most 1.1 MiB. */
 enum { FIELDS_AT_ONCE = 1024 };
 
 /* A member that only sends may run this many calls ahead, which bounds what its receivers queue. */

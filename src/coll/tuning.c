@@ -23,6 +23,7 @@ static const char *const names[ALGORITHM_COUNT] = {
     [FOUR_ARY_TREE] = "4-ary-tree",
     [PAIRWISE] = "pairwise",
     [BRUCK] = "bruck",
+    [ESTIMATES] = "estimates",
     [FIXED_POINT] = "fixed-point",
 };
 
@@ -63,7 +64,7 @@ static bool is_first_sight(uint64_t key)
 static void report(const struct team *team, struct request request, struct choice choice)
 {
     const enum collective kind = kind_of(team->log.current);
-    const uint8_t parts[] = {choice.is_fixed_point ? FIXED_POINT : NO_ALGORITHM, choice.structure,
+    const uint8_t parts[] = {choice.conversion, choice.structure,
                              choice.on_node, choice.between_nodes};
     uint64_t key = (uint64_t)kind << 8 | request.pattern;
     char list[128];

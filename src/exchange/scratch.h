@@ -10,6 +10,7 @@
 /* One for each use that may last while another does. */
 enum scratch {
     SCRATCH_PARTIALS,    /* what a PE makes of its own data, before any exchange */
+    SCRATCH_UNDECIDED,   /* the elements whose estimates did not decide their sums */
     SCRATCH_BOUNCE,      /* a piece of GPU memory on its way to or from the network */
     SCRATCH_FOLD_BOUNCE, /* what the host has folded for a result in GPU memory */
     SCRATCH_INCOMING,

@@ -1,15 +1,24 @@
-/* The tree over one array.
+/* The subtrees that cover a part of one array, or of several that are cut alike.
  *
  * Neighbours must be added first, and they lie in the same vector. So each step shuffles two
  * vectors into their left and their right neighbours, and adds those. After log2(lanes) steps, lane
  * i holds the tree over the i-th vector that went in: the sums are in order again, and the loads
  * were too.
+ *
+ * A subtree is first reduced to one vector. The steps across its lanes are then shared with the same
+ * subtree of other arrays.
  */
 #include "arith/tree.h"
 #include "kernel/steps.h"
 #include "kernel/variant.h"
 
-enum { MAX_LEVEL = 14, MIN_FAN = 8, MAX_FAN = 16 };
+enum {
+    MIN_FAN = 8,
+    MAX_FAN = 16,
+    MOST_PASS_COUNT = 1 << 14,
+    /* Longer arrays are read one after the other, which suits the prefetcher. */
+    MOST_GROUPED_BYTES = 4096,
+};
 
 /* Shuffles are cheapest inside 16-byte chunks, so the first steps pair neighbours within each
  * chunk, and the later ones pair whole chunks. side is 0 for the left neighbours and 1 for the
@@ -90,63 +99,193 @@ TEMPLATE void shrink(enum elem_type type, void *sums, const char *x, const char 
     }
 }
 
-/* The tree over a power of two of terms that are too few for a pass. */
-#define DEFINE_SMALL_SUBTREE(real)                                                              \
-    TEMPLATE real term_##real(const real *x, const real *y, size_t i)                           \
-    {                                                                                           \
-        return y ? x[i] * y[i] : x[i];                                                          \
-    }                                                                                           \
-                                                                                                \
-    TEMPLATE real small_subtree_##real(const real *x, const real *y, size_t count)              \
-    {                                                                                           \
-        real sums[MAX_FAN * F32_LANES / 4];                                                     \
-        for (; count >= 4; count /= 4, x = sums, y = NULL) {                                    \
-            for (size_t i = 0; i < count; i += 4)                                               \
-                sums[i / 4] = (term_##real(x, y, i) + term_##real(x, y, i + 1)) +               \
-                              (term_##real(x, y, i + 2) + term_##real(x, y, i + 3));            \
-        }                                                                                       \
-        return count == 1 ? term_##real(x, y, 0) : term_##real(x, y, 0) + term_##real(x, y, 1); \
-    }
+#define CHUNKWISE_TO_ORDER(i, unused) (2 * (i) % F64_LANES + 2 * (i) / F64_LANES)
 
-/* NOLINTBEGIN(clang-analyzer-core.uninitialized.UndefReturn): it thinks count may be 0 */
-DEFINE_SMALL_SUBTREE(float)
-DEFINE_SMALL_SUBTREE(double)
-/* NOLINTEND(clang-analyzer-core.uninitialized.UndefReturn) */
-
-/* The tree over 2^level terms. */
-TEMPLATE double subtree(enum elem_type type, const void *x, const void *y, int level)
+/* The sums of neighbours, first a's and then b's. */
+TEMPLATE vec add_pairs(enum elem_type type, vec a, vec b)
 {
-    _Alignas(LINE_BYTES) union {
-        float floats[(1 << MAX_LEVEL) / MIN_FAN];
-        double doubles[(1 << MAX_LEVEL) / MIN_FAN];
-    } storage;
-    void *sums = &storage;
-    size_t count = (size_t)1 << level;
-    size_t one_pass = fan_of(type) * VECTOR_BYTES / elem_size(type);
+    if (VECTOR_BYTES == 32) { /* which has no shuffle across the chunks of two vectors */
+        vec sums = add_neighbours(type, 0, a, b);
+        return SHUFFLE_F64(sums, sums, CHUNKWISE_TO_ORDER, 0);
+    }
+    if (!float_else_double(type))
+        return add_f64(even_lanes(a, b), odd_lanes(a, b));
+    vec_f32 x = (vec_f32)a, y = (vec_f32)b;
+    return (vec)(SHUFFLE_F32(x, y, EVERY_OTHER, 0) + SHUFFLE_F32(x, y, EVERY_OTHER, 1));
+}
 
-    if (y && count >= one_pass) {
+TEMPLATE vec pair_at(enum elem_type type, const char *x, const char *y, size_t first)
+{
+    vec left = load_terms(type, x, y, first * VECTOR_BYTES);
+    return add_pairs(type, left, load_terms(type, x, y, (first + 1) * VECTOR_BYTES));
+}
+
+TEMPLATE vec two_pairs_at(enum elem_type type, const char *x, const char *y, size_t first)
+{
+    vec left = pair_at(type, x, y, first);
+    return add_pairs(type, left, pair_at(type, x, y, first + 2));
+}
+
+/* A vector whose lanes have the same tree as these terms, which are a power of two and too few for a
+ * pass. Adding -0 changes nothing, so that fills what they leave of it. */
+TEMPLATE vec small_subtree(enum elem_type type, const char *x, const char *y, size_t bytes)
+{
+    if (bytes <= VECTOR_BYTES) {
+        vec minus_zeros = float_else_double(type) ? (vec)splat_f32(-0.0F) : (vec)splat_f64(-0.0);
+        vec terms = vec_load_part(x, 0, bytes, minus_zeros);
+        step_fn *multiply = float_else_double(type) ? multiply_f32 : multiply_f64;
+        return y ? multiply(terms, vec_load_part(y, 0, bytes, (vec){0})) : terms;
+    }
+    if (bytes == 2 * VECTOR_BYTES)
+        return pair_at(type, x, y, 0);
+    vec left = two_pairs_at(type, x, y, 0);
+    return bytes == 4 * VECTOR_BYTES ? left : add_pairs(type, left, two_pairs_at(type, x, y, 4));
+}
+
+TEMPLATE size_t pass_bytes(enum elem_type type)
+{
+    return fan_of(type) * VECTOR_BYTES;
+}
+
+/* The same for at least a pass, and at most MOST_PASS_COUNT terms. */
+TEMPLATE vec subtree_by_passes(enum elem_type type, const char *x, const char *y, size_t count)
+{
+    _Alignas(LINE_BYTES) char sums[MOST_PASS_COUNT / MIN_FAN * sizeof(double)];
+    if (y) {
         shrink(type, sums, x, y, count);
         count /= fan_of(type);
         x = sums;
-        y = NULL;
     }
-    for (; count >= one_pass; count /= fan_of(type)) {
+    for (; count * elem_size(type) >= pass_bytes(type); count /= fan_of(type)) {
         shrink(type, sums, x, NULL, count);
         x = sums;
     }
-    return float_else_double(type) ? small_subtree_float(x, y, count)
-                                   : small_subtree_double(x, y, count);
+    return small_subtree(type, sums, NULL, count * elem_size(type));
 }
 
-TEMPLATE void cover(enum elem_type type, struct tree_part *part, const char *x, const char *y,
-                    size_t count)
+/* The same for any number from a pass on. */
+__attribute__((noinline)) static vec large_subtree(enum elem_type type, const char *x,
+                                                   const char *y, size_t count)
 {
-    while (part->count < count) {
-        size_t offset = part->count * elem_size(type);
-        int level = tree_level_at(part->start + part->count, count - part->count);
-        level = level < MAX_LEVEL ? level : MAX_LEVEL;
-        tree_part_push(type, part, level, subtree(type, x + offset, y ? y + offset : NULL, level));
+    if (count <= MOST_PASS_COUNT)
+        return float_else_double(type) ? subtree_by_passes(TYPE_FLOAT, x, y, count)
+                                       : subtree_by_passes(TYPE_DOUBLE, x, y, count);
+    size_t half = count / 2 * elem_size(type);
+    vec left = large_subtree(type, x, y, count / 2);
+    vec right = large_subtree(type, x + half, y ? y + half : NULL, count / 2);
+    return float_else_double(type) ? add_pairs(TYPE_FLOAT, left, right)
+                                   : add_pairs(TYPE_DOUBLE, left, right);
+}
+
+TEMPLATE vec subtree(enum elem_type type, const char *x, const char *y, size_t bytes)
+{
+    return bytes < pass_bytes(type) ? small_subtree(type, x, y, bytes)
+                                    : large_subtree(type, x, y, bytes / elem_size(type));
+}
+
+/* The tree over the lanes, in the first. */
+TEMPLATE vec add_lanes(enum elem_type type, vec lanes)
+{
+    UNROLL
+    for (size_t bytes = VECTOR_BYTES; bytes > elem_size(type); bytes /= 2)
+        lanes = add_pairs(type, lanes, lanes);
+    return lanes;
+}
+
+/* Lane i is the tree over the lanes of vectors[i]. */
+TEMPLATE vec add_lanes_of_each(enum elem_type type, const vec *vectors)
+{
+    const size_t lanes = VECTOR_BYTES / elem_size(type);
+    if (lanes == 2)
+        return add_neighbours(type, 0, vectors[0], vectors[1]);
+    return lanes == 4 ? tree_of_four(type, vectors, NULL, 0)
+                      : fans_at(type, (const char *)vectors, NULL);
+}
+
+/* The bytes of the subtree that starts at this byte of a part. */
+TEMPLATE size_t subtree_bytes(enum elem_type type, uint64_t start, size_t count, size_t at)
+{
+    size_t done = at / elem_size(type);
+    return elem_size(type) << tree_level_at(start + done, count - done);
+}
+
+TEMPLATE void cover_one(enum elem_type type, char *rows, size_t row_bytes, const char *x,
+                        const char *y, uint64_t start, size_t count)
+{
+    for (size_t at = 0, bytes; at < count * elem_size(type); at += bytes, rows += row_bytes) {
+        bytes = subtree_bytes(type, start, count, at);
+        vec lanes = subtree(type, x + at, y ? y + at : NULL, bytes);
+        vec_store_bytes(rows, 0, elem_size(type), add_lanes(type, lanes));
     }
+}
+
+/* For up to a vector of arrays. */
+TEMPLATE void cover_group(enum elem_type type, bool are_products, char *rows, size_t row_bytes,
+                          const struct arrays *group, uint64_t start)
+{
+    const size_t size = elem_size(type), narrays = group->count, count = group->nlocal;
+    const char *xs[F32_LANES], *ys[F32_LANES];
+    vec subtrees[F32_LANES];
+    for (size_t i = 0; i < VECTOR_BYTES / size; i++) {
+        xs[i] = i < narrays ? array_x(group, i) : NULL;
+        ys[i] = i < narrays ? array_y(group, i) : NULL;
+        subtrees[i] = (vec){0};
+    }
+    for (size_t at = 0, bytes; at < count * size; at += bytes, rows += row_bytes) {
+        bytes = subtree_bytes(type, start, count, at);
+        /* The commonest case has a loop of its own, without choices. */
+        for (size_t i = 0; i < narrays && bytes <= VECTOR_BYTES; i++)
+            subtrees[i] = small_subtree(type, xs[i] + at, are_products ? ys[i] + at : NULL, bytes);
+        for (size_t i = 0; i < narrays && bytes > VECTOR_BYTES; i++)
+            subtrees[i] = subtree(type, xs[i] + at, are_products ? ys[i] + at : NULL, bytes);
+        vec sums = add_lanes_of_each(type, subtrees);
+        if (narrays * size == VECTOR_BYTES)
+            vec_store(rows, 0, sums);
+        else
+            vec_store_part(rows, 0, narrays * size, sums);
+    }
+}
+
+__attribute__((noinline)) static void cover_array(enum elem_type type, char *rows, size_t row_bytes,
+                                                  const char *x, const char *y, uint64_t start,
+                                                  size_t count)
+{
+    if (float_else_double(type))
+        cover_one(TYPE_FLOAT, rows, row_bytes, x, y, start, count);
+    else
+        cover_one(TYPE_DOUBLE, rows, row_bytes, x, y, start, count);
+}
+
+TEMPLATE void cover_arrays(enum elem_type type, char *rows, size_t row_bytes,
+                           const struct arrays *arrays, uint64_t start)
+{
+    const size_t size = elem_size(type);
+    for (size_t first = 0; first < arrays->count;) {
+        struct arrays group = some_arrays(arrays, first, VECTOR_BYTES / size);
+        char *columns = rows + first * size;
+        if (group.count == 1 || group.nlocal * size > MOST_GROUPED_BYTES) {
+            cover_array(type, columns, row_bytes, array_x(&group, 0), array_y(&group, 0), start,
+                        group.nlocal);
+            first++;
+            continue;
+        }
+        if (group.ys)
+            cover_group(type, true, columns, row_bytes, &group, start);
+        else
+            cover_group(type, false, columns, row_bytes, &group, start);
+        first += group.count;
+    }
+}
+
+/* shmemi_subtree_rows_sse2, shmemi_subtree_rows_avx2,
+ * shmemi_subtree_rows_avx512, shmemi_subtree_rows_neon */
+void PER_ISA(subtree_rows)(char *rows, size_t row_bytes, const struct arrays *arrays,
+                           uint64_t start)
+{
+    if (float_else_double(arrays->type))
+        cover_arrays(TYPE_FLOAT, rows, row_bytes, arrays, start);
+    else
+        cover_arrays(TYPE_DOUBLE, rows, row_bytes, arrays, start);
 }
 
 /* shmemi_array_ordered_sse2, shmemi_array_ordered_avx2,
@@ -154,9 +293,13 @@ TEMPLATE void cover(enum elem_type type, struct tree_part *part, const char *x, 
 void PER_ISA(array_ordered)(enum elem_type type, struct tree_part *part, uint64_t start,
                             const void *x, const void *y, size_t count)
 {
-    tree_part_init(part, start);
-    if (float_else_double(type))
-        cover(TYPE_FLOAT, part, x, y, count);
-    else
-        cover(TYPE_DOUBLE, part, x, y, count);
+    part->start = start;
+    part->count = count;
+    part->nsubtrees = (uint64_t)tree_subtree_count(start, count);
+    cover_array(type, (char *)part->subtrees, sizeof(double), x, y, start, count);
+    for (size_t i = 0; float_else_double(type) && i < part->nsubtrees; i++) {
+        float sum;
+        memcpy(&sum, &part->subtrees[i], sizeof sum);
+        part->subtrees[i] = sum;
+    }
 }

@@ -44,7 +44,8 @@ TEMPLATE void cascade_add(struct cascade *cascade, vec_f64 x)
 }
 
 /* Sets *result to doubles that convert to the correctly rounded sums in type, except in the lanes
- * of the mask that it returns. For float, the terms must be multiples of 2^-149, as floats are. */
+ * of the mask that it returns. For float, the terms must be multiples of 2^-149, as floats are, or
+ * else the caller must distrust a result below 2^-126: above that, the proof does not use this. */
 TEMPLATE vec cascade_round(enum elem_type type, struct cascade cascade, vec_f64 *result)
 {
     /* Now head = fl(head + tail), and |S - (head + tail)| <= 8/7 * lost. */

@@ -259,7 +259,11 @@ __attribute__((noinline)) static void fold_general(enum elem_type type, enum red
 {
     size_t bytes = count * elem_size(type);
 
-    if (!kernels[type][op].group) {
+    if (type == TYPE_ESTIMATE) {
+        PER_ISA(fold_estimates)(dest, sources, nsources, count);
+    } else if (type == TYPE_BUNDLE) {
+        PER_ISA(fold_bundles)(dest, sources, nsources, count);
+    } else if (!kernels[type][op].group) {
         shmemi_fold_plain(type, op, dest, sources, nsources, count);
     } else if (op == OP_EXACT_SUM) {
         enum elem_type real = elem_real_type(type);

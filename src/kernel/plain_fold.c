@@ -80,27 +80,14 @@ static void fold_accum(struct accum *dest, const void *const *sources, size_t ns
     dest[index] = sum;
 }
 
-static void fold_tree(enum elem_type type, struct tree_part *dest, const void *const *sources,
-                      size_t nsources, size_t index)
-{
-    trap_unless(type == TYPE_TREE_FLOAT || type == TYPE_TREE_DOUBLE);
-    struct tree_part joined;
-    tree_part_init(&joined, 0);
-    for (size_t s = 0; s < nsources; s++)
-        tree_part_merge(type, &joined, (const struct tree_part *)sources[s] + index);
-    memcpy(&dest[index], &joined,
-           offsetof(struct tree_part, subtrees) + joined.nsubtrees * sizeof(double));
-}
-
 void shmemi_fold_plain(enum elem_type type, enum reduce_op op, void *dest,
                        const void *const *sources, size_t nsources, size_t count)
 {
+    trap_unless(type == TYPE_LONG_DOUBLE || type == TYPE_ACCUM);
     for (size_t i = 0; i < count; i++) {
         if (type == TYPE_LONG_DOUBLE)
             fold_long_double(op, dest, sources, nsources, i);
-        else if (type == TYPE_ACCUM)
-            fold_accum(dest, sources, nsources, i);
         else
-            fold_tree(type, dest, sources, nsources, i);
+            fold_accum(dest, sources, nsources, i);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "arith/engine.h"
 #include "kernel/key_kernels.h"
+#include "kernel/summary_kernels.h"
 
 /* PER_ISA(fold) is shmemi_fold_ followed by the instruction set. A comment above each definition
  * spells out its names, so that grep finds it from a profile or a backtrace. */
@@ -22,7 +23,8 @@
 ENGINE_OPERATIONS(DEFINE_TYPE, )
 
 /* Those, and the ones that only the host has. Each has a function type named NAME_kernel. */
-#define VARIANT_OPERATIONS(each, arg) ENGINE_OPERATIONS(each, arg) KEY_OPERATIONS(each, arg)
+#define VARIANT_OPERATIONS(each, arg) \
+    ENGINE_OPERATIONS(each, arg) KEY_OPERATIONS(each, arg) SUMMARY_OPERATIONS(each, arg)
 
 #define DECLARE_OPERATION(name, isa) name##_kernel NAME_FOR_ISA(name, isa);
 #define OPERATION_MEMBER(name, unused) name##_kernel *name;
@@ -45,6 +47,10 @@ VARIANT_OPERATIONS(DECLARE_OPERATION, BASE_ISA)
 /* OP_EXACT_SUM of three or more sources of floats or doubles. */
 void PER_ISA(fold_exact)(enum elem_type type, void *dest, const void *const *sources,
                          size_t nsources, size_t count);
+/* The folds of TYPE_BUNDLE and TYPE_ESTIMATE. */
+void PER_ISA(fold_bundles)(void *dest, const void *const *sources, size_t nsources, size_t count);
+void PER_ISA(fold_estimates)(struct estimate *dest, const void *const *sources, size_t nsources,
+                             size_t count);
 #endif
 
 #endif

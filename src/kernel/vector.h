@@ -91,6 +91,8 @@ typedef vec_u64 vec;
 #define NATIVE_BLEND_64(s, a, b) _mm256_blendv_pd((__m256d)(b), (__m256d)(a), (__m256d)(s))
 #define NATIVE_WIDEN(a) _mm256_cvtps_pd(a)
 #define NATIVE_FMA(a, b, c) _mm256_fmadd_pd(a, b, c)
+#define NATIVE_LOAD_PART(from, bytes, fill) \
+    ((vec)_mm256_maskload_ps((const float *)(from), (__m256i)first_bytes(bytes)) | ((fill) & ~first_bytes(bytes)))
 #else
 #define HAVE_FMA 1
 #define HAVE_COMPARE_64 1
@@ -100,7 +102,17 @@ typedef vec_u64 vec;
 #define NATIVE_SIGNS_64(a) _mm512_movepi64_mask((__m512i)(a))
 #define NATIVE_WIDEN(a) _mm512_cvtps_pd(a)
 #define NATIVE_FMA(a, b, c) _mm512_fmadd_pd(a, b, c)
+#define NATIVE_LOAD_PART(from, bytes, fill) \
+    _mm512_mask_loadu_epi32((__m512i)(fill), (__mmask16)((1U << (bytes) / 4) - 1), from)
 #endif
+
+#define LANE_OFFSET(i, size) ((i) * (size))
+
+/* A mask of the first bytes, which are a multiple of 4. */
+TEMPLATE vec first_bytes(size_t bytes)
+{
+    return (vec)((vec_i32){EACH_F32(LANE_OFFSET, 4)} < (int32_t)bytes);
+}
 
 TEMPLATE bool vec_any(vec mask)
 {
@@ -148,6 +160,41 @@ TEMPLATE vec_f64 abs_f64(vec_f64 x)
     return (vec_f64)((vec)x & ~DOUBLE_SIGN);
 }
 
+/* sum + x * y, where the product is exactly a double. */
+TEMPLATE vec_f64 add_exact_product(vec_f64 sum, vec_f64 x, vec_f64 y)
+{
+#if HAVE_FMA
+    return (vec_f64)NATIVE_FMA(x, y, sum);
+#else
+    return sum + x * y;
+#endif
+}
+
+#define EVERY_OTHER(i, first) (2 * (i) + (first))
+#define FROM_EACH_IN_TURN(i, half) ((half)*F64_LANES / 2 + (i) / 2 + (i) % 2 * F64_LANES)
+
+/* Of the 64-bit lanes of a and then b, numbers 0, 2, 4... and numbers 1, 3, 5... */
+TEMPLATE vec even_lanes(vec a, vec b)
+{
+    return SHUFFLE_F64(a, b, EVERY_OTHER, 0);
+}
+
+TEMPLATE vec odd_lanes(vec a, vec b)
+{
+    return SHUFFLE_F64(a, b, EVERY_OTHER, 1);
+}
+
+/* The reverse: the two halves of evens[0], odds[0], evens[1], odds[1]... */
+TEMPLATE vec zip_first(vec evens, vec odds)
+{
+    return SHUFFLE_F64(evens, odds, FROM_EACH_IN_TURN, 0);
+}
+
+TEMPLATE vec zip_second(vec evens, vec odds)
+{
+    return SHUFFLE_F64(evens, odds, FROM_EACH_IN_TURN, 1);
+}
+
 /* Loads a whole vector, or 1, 2, 4, 8 or 16 bytes and zeros. */
 TEMPLATE vec vec_load_bytes(const void *array, size_t offset, size_t bytes)
 {
@@ -193,6 +240,33 @@ TEMPLATE vec vec_load_in_order(const void *array, size_t offset)
 TEMPLATE void vec_store(void *array, size_t offset, vec value)
 {
     vec_store_bytes(array, offset, VECTOR_BYTES, value);
+}
+
+/* Loads any multiple of 4 bytes up to a vector, and takes the rest from fill. Touches nothing else.
+ */
+TEMPLATE vec vec_load_part(const void *array, size_t offset, size_t bytes, vec fill)
+{
+    if (__builtin_constant_p(bytes) && bytes == VECTOR_BYTES)
+        return vec_load(array, offset);
+#ifdef NATIVE_LOAD_PART
+    return (vec)NATIVE_LOAD_PART((const char *)array + offset, bytes, fill);
+#else
+    vec_u32 lanes = (vec_u32)fill;
+    for (size_t lane = 0; lane < bytes / 4; lane++) {
+        uint32_t word;
+        memcpy(&word, (const char *)array + offset + 4 * lane, 4);
+        lanes[lane] = word;
+    }
+    return (vec)lanes;
+#endif
+}
+
+TEMPLATE void vec_store_part(void *array, size_t offset, size_t bytes, vec value)
+{
+    if (__builtin_constant_p(bytes) && bytes == VECTOR_BYTES)
+        vec_store(array, offset, value);
+    else if (bytes > 0)
+        memcpy((char *)array + offset, &value, bytes);
 }
 
 /* The address may lie beyond the array. */

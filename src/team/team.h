@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "exchange/channel.h"
+#include "summary/history.h"
 #include "team/context.h"
 #include "team/merge_plan.h"
 
@@ -24,6 +25,8 @@ struct team {
     struct channel *channel; /* NULL if this PE is the only member on its node */
     struct placement placement;
     struct call_log log; /* its id is a hash of the team's origin and members */
+
+    struct sum_history history; /* unused in a team of one */
 
     /* For a team that spans nodes. */
     uint32_t round_before_call;

@@ -1,0 +1,46 @@
+/* One PE's parts of the arrays that a call reduces, each to a result of its own. */
+#ifndef KERNEL_ARRAYS_H
+#define KERNEL_ARRAYS_H
+
+#include "arith/elements.h"
+
+/* count arrays of nlocal terms: fields of x, ld elements apart, or products of xs[i] and ys[i]. */
+struct arrays {
+    enum elem_type type; /* TYPE_FLOAT or TYPE_DOUBLE */
+    enum reduce_op op;
+    size_t count, nlocal;
+    const char *x;
+    size_t ld;
+    const void *const *xs, *const *ys;
+};
+
+/* Without terms, the pointers may be anything, so these give NULL. */
+
+static inline const char *array_x(const struct arrays *arrays, size_t index)
+{
+    if (arrays->nlocal == 0)
+        return NULL;
+    return arrays->xs ? arrays->xs[index]
+                      : arrays->x + index * arrays->ld * elem_size(arrays->type);
+}
+
+static inline const char *array_y(const struct arrays *arrays, size_t index)
+{
+    return arrays->ys && arrays->nlocal ? arrays->ys[index] : NULL;
+}
+
+/* Arrays [first, first + count), or as many of them as there are. */
+static inline struct arrays some_arrays(const struct arrays *all, size_t first, size_t count)
+{
+    struct arrays some = *all;
+    some.count = count < all->count - first ? count : all->count - first;
+    if (all->nlocal && all->xs) {
+        some.xs += first;
+        some.ys += first;
+    } else {
+        some.x = array_x(all, first);
+    }
+    return some;
+}
+
+#endif

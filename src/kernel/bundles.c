@@ -1,0 +1,145 @@
+/* Merging bundles, and reading the sums from the last. */
+#include "arith/bundle.h"
+#include "kernel/steps.h"
+#include "kernel/variant.h"
+
+/* The values in use of one row. */
+struct row {
+    vec vectors[BUNDLE_MOST_ROW_BYTES / VECTOR_BYTES];
+};
+
+static inline size_t used_bytes(const struct bundle *bundle)
+{
+    return bundle->nfields * elem_size(bundle->type);
+}
+
+static inline vec load_columns(const struct bundle *bundle, size_t row, size_t at, size_t bytes)
+{
+    if (bytes - at >= VECTOR_BYTES)
+        return vec_load(bundle_row(bundle, row), at);
+    return vec_load_part(bundle_row(bundle, row), at, bytes - at, (vec){0});
+}
+
+static inline void load_row(struct row *sum, const struct bundle *bundle, size_t row)
+{
+    for (size_t at = 0, bytes = used_bytes(bundle); at < bytes; at += VECTOR_BYTES)
+        sum->vectors[at / VECTOR_BYTES] = load_columns(bundle, row, at, bytes);
+}
+
+/* Addition commutes, but for which NaN it passes on, so the side does not matter. */
+static inline void add_row(struct row *sum, const struct bundle *bundle, size_t row)
+{
+    for (size_t at = 0, bytes = used_bytes(bundle); at < bytes; at += VECTOR_BYTES) {
+        vec *to = &sum->vectors[at / VECTOR_BYTES], term = load_columns(bundle, row, at, bytes);
+        *to = bundle->type == TYPE_FLOAT ? add_f32(*to, term) : add_f64(*to, term);
+    }
+}
+
+static void move_rows(struct bundle *dest, size_t to, const struct bundle *source, size_t from,
+                      size_t count)
+{
+    const size_t row_bytes = source->row_bytes;
+    if (count > 0 && (dest != source || to != from))
+        memmove((char *)(dest + 1) + to * row_bytes, bundle_row(source, from), count * row_bytes);
+}
+
+/* For parts that meet. The only new subtree is the one that has their border inside it. It grows from
+ * the right part's first, by taking in its sibling for as long as that lies within the parts. */
+static void join_rows(struct bundle *dest, const struct bundle *left, const struct bundle *right)
+{
+    const uint64_t end = right->start + right->count;
+    uint64_t position = right->start, size = UINT64_C(1) << tree_level_at(position, right->count);
+    size_t kept = left->nsubtrees, next = 1;
+    struct row sum;
+    load_row(&sum, right, 0);
+    for (;; size *= 2) {
+        if (position & size && position - size >= left->start) {
+            add_row(&sum, left, --kept);
+            position -= size;
+        } else if (!(position & size) && end - position - size >= size) {
+            add_row(&sum, right, next++);
+        } else {
+            break;
+        }
+    }
+    /* In this order, dest may be either side. */
+    move_rows(dest, kept + 1, right, next, right->nsubtrees - next);
+    move_rows(dest, 0, left, 0, kept);
+    memcpy((char *)(dest + 1) + kept * left->row_bytes, &sum, used_bytes(left));
+}
+
+static uint8_t greater_8(uint8_t a, uint8_t b)
+{
+    return a > b ? a : b;
+}
+
+static void merge(struct bundle *dest, const struct bundle *left, const struct bundle *right)
+{
+    const struct bundle *first = left->count ? left : right;
+    const bool has_both = left->count && right->count;
+    struct bundle joined = *first;
+    joined.flags = left->flags | right->flags;
+    if (has_both && left->start + left->count != right->start)
+        joined.flags |= BUNDLE_IS_MISPLACED;
+    joined.count = left->count + right->count;
+    joined.nsubtrees = (uint8_t)tree_subtree_count(joined.start, joined.count);
+    joined.most_subtrees =
+        greater_8(joined.nsubtrees, greater_8(left->most_subtrees, right->most_subtrees));
+    if (bundle_has_values(&joined) && has_both)
+        join_rows(dest, left, right);
+    else if (bundle_has_values(&joined))
+        move_rows(dest, 0, first, 0, first->nsubtrees);
+    *dest = joined;
+}
+
+/* Whether the rows suffice depends on which runs of parts are formed on the way. So the sources are
+ * merged in the tree's order, like floating-point values, and an algorithm that gives every member
+ * the same bits of those gives them the same verdict too. Returns dest, or the only source. */
+static const struct bundle *merge_tree(struct bundle *dest, const void *const *sources,
+                                       size_t nsources, size_t offset)
+{
+    if (nsources == 1)
+        return (const void *)((const char *)sources[0] + offset);
+    struct {
+        struct bundle header;
+        char rows[BUNDLE_MOST_BYTES - sizeof(struct bundle)];
+    } halves[2];
+    size_t half = (size_t)1 << floor_log2(nsources - 1);
+    const struct bundle *left = merge_tree(&halves[0].header, sources, half, offset);
+    merge(dest, left, merge_tree(&halves[1].header, sources + half, nsources - half, offset));
+    return dest;
+}
+
+/* shmemi_fold_bundles_sse2, shmemi_fold_bundles_avx2,
+ * shmemi_fold_bundles_avx512, shmemi_fold_bundles_neon */
+void PER_ISA(fold_bundles)(void *dest, const void *const *sources, size_t nsources, size_t count)
+{
+    for (size_t i = 0, offset = 0; i < count; i++) {
+        const struct bundle *first = (const void *)((const char *)sources[0] + offset);
+        size_t bytes = bundle_bytes(first->capacity, first->row_bytes);
+        struct bundle *to = (void *)((char *)dest + offset);
+        if (merge_tree(to, sources, nsources, offset) != to)
+            memcpy(to, first, bytes);
+        offset += bytes;
+    }
+}
+
+/* shmemi_bundle_values_sse2, shmemi_bundle_values_avx2,
+ * shmemi_bundle_values_avx512, shmemi_bundle_values_neon */
+void PER_ISA(bundle_values)(void *results, const struct bundle *bundle)
+{
+    const size_t bytes = used_bytes(bundle);
+    size_t row = bundle->nsubtrees;
+    if (row == 0) {
+        memset(results, 0, bytes);
+        return;
+    }
+    struct row sum;
+    load_row(&sum, bundle, --row);
+    while (row > 0)
+        add_row(&sum, bundle, --row);
+    for (size_t v = 0; v * VECTOR_BYTES < bytes; v++)
+        sum.vectors[v] =
+            (bundle->type == TYPE_FLOAT ? canonical_f32 : canonical_f64)(sum.vectors[v]);
+    memcpy(results, &sum, bytes);
+}

@@ -1,0 +1,224 @@
+/* The estimate of a long array, in one pass. It goes in blocks, whose sums a cascade adds up.
+ * kernel/estimate_steps.h has the method, and the fact from which the bounds follow. */
+#include "kernel/estimate_steps.h"
+#include "kernel/plain.h"
+
+enum {
+    CHAINS = 4,
+    STEP_BYTES = CHAINS * VECTOR_BYTES,
+    /* The steps in a block. */
+    DOUBLE_STEPS_LOG = 6,
+    FLOAT_STEPS = 16,
+    /* A pivot leaves room for terms this many bits larger than those it was chosen for. */
+    SPARE_BITS = 3,
+};
+
+TEMPLATE vec is_not_zero(enum elem_type type, vec x)
+{
+    return float_else_double(type) ? (vec)((vec_f32)x != 0) : (vec)((vec_f64)x != 0);
+}
+
+/* Whether the terms are not exactly zero, even if they underflow. */
+TEMPLATE vec terms_count(enum elem_type type, struct operands operands)
+{
+    vec counts = is_not_zero(type, rounded_terms(type, operands));
+    if (operands.are_factors)
+        counts |= is_not_zero(type, operands.x) & is_not_zero(type, operands.y);
+    return counts;
+}
+
+/* Drops whole vectors of zeros from the front. Leaves no bytes if that is all there is. */
+TEMPLATE struct terms without_leading_zeros(enum elem_type type, struct terms terms)
+{
+    size_t at = 0;
+    for (; at + STEP_BYTES <= terms.bytes; at += STEP_BYTES) {
+        vec counts = {0};
+        UNROLL
+        for (size_t c = 0; c < CHAINS; c++)
+            counts |= terms_count(type, operands_at(terms, at + c * VECTOR_BYTES, VECTOR_BYTES));
+        if (vec_any(counts))
+            break;
+    }
+    while (at < terms.bytes && !vec_any(terms_count(type, last_operands_at(terms, at))))
+        at += VECTOR_BYTES;
+    at = at < terms.bytes ? at : terms.bytes;
+    return (struct terms){terms.x + at, terms.y ? terms.y + at : NULL, terms.bytes - at};
+}
+
+/* For terms that are all zero. */
+TEMPLATE bool are_all_negative(enum elem_type type, struct terms terms)
+{
+    for (size_t sign = elem_size(type) - 1; sign < terms.bytes; sign += elem_size(type))
+        if (!((terms.x[sign] ^ (terms.y ? terms.y[sign] : 0)) & 0x80))
+            return false;
+    return true;
+}
+
+/* Takes up to so many bytes from the front. */
+TEMPLATE struct terms take_block(struct terms *terms, size_t bytes)
+{
+    struct terms block = {terms->x, terms->y, bytes < terms->bytes ? bytes : terms->bytes};
+    *terms = (struct terms){terms->x + block.bytes, terms->y ? terms->y + block.bytes : NULL,
+                            terms->bytes - block.bytes};
+    return block;
+}
+
+/* In a block, a lane has 2 * CHAINS * FLOAT_STEPS = 128 terms. Each meets at most FLOAT_STEPS
+ * roundings in its chain, and 3 as the chains are added. */
+TEMPLATE void add_long_floats(struct cascade *total, struct terms terms)
+{
+    while (terms.bytes) {
+        struct terms block = take_block(&terms, FLOAT_STEPS * STEP_BYTES);
+        struct float_sum chains[CHAINS] = {0};
+        size_t at = 0;
+        for (; at + STEP_BYTES <= block.bytes; at += STEP_BYTES) {
+            UNROLL
+            for (size_t c = 0; c < CHAINS; c++)
+                add_floats(&chains[c], block, at + c * VECTOR_BYTES, VECTOR_BYTES);
+        }
+        UNROLL
+        for (size_t c = 0; c < CHAINS; c++, at += VECTOR_BYTES) {
+            if (at < block.bytes)
+                add_floats(&chains[c], block, at,
+                           block.bytes - at < VECTOR_BYTES ? block.bytes - at : VECTOR_BYTES);
+            chains[c].halves[0] += chains[c].halves[1];
+        }
+        cascade_add(total, (chains[0].halves[0] + chains[1].halves[0]) +
+                               (chains[2].halves[0] + chains[3].halves[0]));
+        vec_f32 magnitudes = (chains[0].magnitudes + chains[1].magnitudes) +
+                             (chains[2].magnitudes + chains[3].magnitudes);
+        total->lost += float_error(add_halves(magnitudes), FLOAT_STEPS + 3);
+    }
+}
+
+/* The exponent field of the largest term. A product is below the same power of two as its rounding.
+ */
+TEMPLATE uint64_t largest_field(struct terms terms)
+{
+    vec most = {0};
+    for (size_t at = 0; at < terms.bytes; at += VECTOR_BYTES)
+        most = greater_of_small(most, exponent_field((vec_f64)rounded_terms(
+                                          TYPE_DOUBLE, last_operands_at(terms, at))));
+    UNROLL
+    for (int lanes = F64_LANES; lanes > 1; lanes /= 2)
+        most = greater_of_small(even_lanes(most, most), odd_lanes(most, most));
+    return most[0];
+}
+
+/* Adds a block, unless a chain leaves the pivot's sign or exponent at any step.
+ *
+ * Each chain's high sum is a multiple of q of at most 2^51 q, so four add up exactly. A lane has up
+ * to 256 residues, which make at most 128 q. Each meets at most 1 + 64 + 2 roundings. So the low sum
+ * is off by less than 2^-39 q, which is less than 2^-91 times the pivot. */
+TEMPLATE bool add_double_block(struct cascade *total, struct terms block, vec_f64 pivot)
+{
+    struct pivoted_sum chains[CHAINS];
+    vec changed = {0};
+    size_t at = 0;
+    UNROLL
+    for (size_t c = 0; c < CHAINS; c++)
+        chains[c] = (struct pivoted_sum){pivot, {0}};
+    for (; at + STEP_BYTES <= block.bytes; at += STEP_BYTES) {
+        UNROLL
+        for (size_t c = 0; c < CHAINS; c++) {
+            add_doubles(&chains[c], operands_at(block, at + c * VECTOR_BYTES, VECTOR_BYTES));
+            changed |= (vec)chains[c].sum ^ (vec)pivot;
+        }
+    }
+    UNROLL
+    for (size_t c = 0; c < CHAINS; c++, at += VECTOR_BYTES) {
+        if (at < block.bytes) {
+            add_doubles(&chains[c], last_operands_at(block, at));
+            changed |= (vec)chains[c].sum ^ (vec)pivot;
+        }
+        chains[c].sum -= pivot;
+    }
+    if (vec_any(0 - (changed >> 52)))
+        return false;
+    cascade_add(total, (chains[0].sum + chains[1].sum) + (chains[2].sum + chains[3].sum));
+    cascade_add(total, (chains[0].low + chains[1].low) + (chains[2].low + chains[3].low));
+    total->lost += 0x1p-91 * pivot;
+    return true;
+}
+
+/* The pivot is chosen for the first few terms, and again for any block that it does not suit.
+ * Returns false if none suits. */
+TEMPLATE bool add_long_doubles(struct cascade *total, struct terms terms)
+{
+    struct terms rest = terms, sample = take_block(&rest, STEP_BYTES);
+    while (terms.bytes) {
+        uint64_t field = largest_field(sample);
+        if (field > MOST_FIELD)
+            return false;
+        vec_f64 pivot = pivot_above(splat(field < LEAST_FIELD ? LEAST_FIELD : field),
+                                    DOUBLE_STEPS_LOG + SPARE_BITS);
+        for (; terms.bytes; terms = rest) {
+            rest = terms;
+            sample = take_block(&rest, STEP_BYTES << DOUBLE_STEPS_LOG);
+            if (!add_double_block(total, sample, pivot))
+                break;
+        }
+    }
+    return true;
+}
+
+/* Every lane gets the sum of all. */
+TEMPLATE struct cascade add_lanes(struct cascade total)
+{
+    for (int lanes = F64_LANES; lanes > 1; lanes /= 2) {
+        vec sum = (vec)total.sum, error = (vec)total.error, lost = (vec)total.lost;
+        total = (struct cascade){(vec_f64)even_lanes(sum, sum), (vec_f64)even_lanes(error, error),
+                                 (vec_f64)even_lanes(lost, lost) + (vec_f64)odd_lanes(lost, lost)};
+        cascade_add(&total, (vec_f64)odd_lanes(sum, sum));
+        cascade_add(&total, (vec_f64)odd_lanes(error, error));
+    }
+    return total;
+}
+
+/* Returns false unless the sum is finite. It is then below 2^960, since an array has fewer than 2^47
+ * bytes. A cascade's bound is 8/7 of what it has lost. */
+__attribute__((noinline)) static bool finish_long(struct estimate *estimate,
+                                                  const struct cascade *lanes)
+{
+    struct cascade total = add_lanes(*lanes);
+    if (!(total.lost[0] < 0x1p1000))
+        return false;
+    store_estimates(estimate, 1,
+                    estimates_of_sums(total.sum, total.error, place_above(total.lost * 1.25),
+                                      splat(SEEN_ORDINARY)));
+    return true;
+}
+
+TEMPLATE bool estimate_terms(enum elem_type type, struct estimate *estimate, struct terms all)
+{
+    struct terms terms = without_leading_zeros(type, all);
+    if (terms.bytes == 0) {
+        *estimate =
+            (struct estimate){.seen = are_all_negative(type, all) ? SEEN_TERM : SEEN_ORDINARY};
+        return true;
+    }
+    struct cascade total = cascade_empty();
+    if (float_else_double(type))
+        add_long_floats(&total, terms);
+    else if (!add_long_doubles(&total, terms))
+        return false;
+    return finish_long(estimate, &total);
+}
+
+TEMPLATE bool try_long(enum elem_type type, bool are_products, const struct arrays *arrays,
+                       size_t index, struct estimate *estimate)
+{
+    return estimate_terms(type, estimate, terms_of(arrays, index, type, are_products));
+}
+
+/* shmemi_estimate_long_sse2, shmemi_estimate_long_avx2,
+ * shmemi_estimate_long_avx512, shmemi_estimate_long_neon */
+void PER_ISA(estimate_long)(struct estimate *estimate, const struct arrays *arrays, size_t index)
+{
+    if (WITH_KIND(arrays, try_long, index, estimate))
+        return;
+    struct accum accum = {0};
+    PER_ISA(array_exact)
+    (arrays->type, &accum, array_x(arrays, index), array_y(arrays, index), arrays->nlocal);
+    shmemi_estimate_accum(estimate, &accum);
+}

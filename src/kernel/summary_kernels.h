@@ -1,0 +1,35 @@
+/* The vector loops of src/summary. They need the default floating-point controls. */
+#ifndef KERNEL_SUMMARY_KERNELS_H
+#define KERNEL_SUMMARY_KERNELS_H
+
+#include "kernel/arrays.h"
+
+struct bundle;
+struct estimate;
+
+/* For arrays that start at this position and are not empty, sets element f of row s to array f's
+ * s-th subtree. */
+typedef void subtree_rows_kernel(char *rows, size_t row_bytes, const struct arrays *arrays,
+                                 uint64_t start);
+
+/* The sum of each field of a bundle that covers the whole joined array. */
+typedef void bundle_values_kernel(void *results, const struct bundle *bundle);
+
+/* An estimate of the sum of each array. They are not empty. */
+typedef void estimate_arrays_kernel(struct estimate *estimates, const struct arrays *arrays);
+/* An estimate of each float or double. */
+typedef void estimate_values_kernel(enum elem_type type, struct estimate *estimates, const void *x,
+                                    size_t count);
+/* Sets the results that estimate_round decides, and leaves the others as they are. Lists those, and
+ * returns how many they are. */
+typedef size_t round_estimates_kernel(enum elem_type type, void *results, uint32_t *undecided,
+                                      const struct estimate *estimates, size_t count,
+                                      int parts_log);
+
+/* clang-format off */
+#define SUMMARY_OPERATIONS(each, arg)                                             \
+    each(subtree_rows, arg) each(bundle_values, arg) each(estimate_arrays, arg)   \
+    each(estimate_values, arg) each(round_estimates, arg)
+/* clang-format on */
+
+#endif

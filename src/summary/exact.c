@@ -1,0 +1,66 @@
+#include "summary/exact.h"
+
+#include "base/common.h"
+#include "kernel/kernel.h"
+#include "kernel/plain.h"
+#include "kernel/select.h"
+
+static void accumulate(const struct engine *engine, struct accum *accum,
+                       const struct arrays *arrays, size_t index)
+{
+    memset(accum, 0, sizeof *accum);
+    engine->array_exact(arrays->type, accum, array_x(arrays, index), array_y(arrays, index),
+                        arrays->nlocal);
+}
+
+/* A GPU's exact sum runs at the speed of its memory, so it has no quicker way. */
+OUT_OF_LINE static void estimate_through_accumulators(const struct engine *engine,
+                                                      struct estimate *estimates,
+                                                      const struct arrays *arrays)
+{
+    for (size_t i = 0; i < arrays->count; i++) {
+        struct accum accum;
+        accumulate(engine, &accum, arrays, i);
+        shmemi_estimate_accum(&estimates[i], &accum);
+    }
+}
+
+void shmemi_estimate_sums(const struct engine *engine, struct estimate *estimates,
+                          const struct arrays *arrays)
+{
+    if (arrays->nlocal == 0)
+        memset(estimates, 0, arrays->count * sizeof *estimates);
+    else if (engine == &shmemi_host_engine)
+        shmemi_variant->estimate_arrays(estimates, arrays);
+    else
+        estimate_through_accumulators(engine, estimates, arrays);
+}
+
+void shmemi_estimate_each(enum elem_type type, struct estimate *estimates, const void *values,
+                          size_t count)
+{
+    shmemi_variant->estimate_values(type, estimates, values, count);
+}
+
+struct selection shmemi_decide_sums(enum elem_type type, void *results,
+                                    const struct estimate *estimates, size_t count, int parts,
+                                    uint32_t *room)
+{
+    trap_unless(parts <= ESTIMATE_MOST_PARTS);
+    return (struct selection){room, shmemi_variant->round_estimates(type, results, room, estimates,
+                                                                    count, ceil_log2(parts))};
+}
+
+void shmemi_accumulate_sums(const struct engine *engine, struct accum *accums,
+                            const struct arrays *arrays, struct selection selection)
+{
+    for (size_t i = 0; i < selection.count; i++)
+        accumulate(engine, &accums[i], arrays, selection.indices[i]);
+}
+
+void shmemi_round_sums(enum elem_type type, void *results, const struct accum *accums,
+                       struct selection selection)
+{
+    for (size_t i = 0; i < selection.count; i++)
+        accum_value(type, (char *)results + selection.indices[i] * elem_size(type), &accums[i]);
+}
