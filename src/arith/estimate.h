@@ -79,7 +79,8 @@ ARITH_INLINE void estimate_append(struct estimate *estimate, uint64_t magnitude,
         int shift = place - (estimate->top - i) * DIGIT_BITS;
         if (shift <= -64 || shift >= DIGIT_BITS)
             continue;
-        int64_t digit = (int64_t)(shift < 0 ? magnitude >> -shift : magnitude << shift) & DIGIT_MASK;
+        int64_t digit =
+            (int64_t)(shift < 0 ? magnitude >> -shift : magnitude << shift) & DIGIT_MASK;
         estimate->digits[i] += negative ? -digit : digit;
     }
 }
@@ -119,11 +120,13 @@ ARITH_INLINE bool estimate_is_exact(const struct estimate *estimate)
 /* The place of a bound on the distance from the digits to the sum, for up to 2^parts_log parts.
  *
  * Let w be the unit of the last digit. What merging has dropped of one part is some of its digits,
- * all in lower bins, and its rest. By the promises that is at most w * (1 + 2^-42 + 2^-84 + 2^-126),
- * which is below 2w. So each part is off by less than 2w + 2^error <= 2 * max(2w, 2^error). */
+ * all in lower bins, and its rest. By the promises that is at most w * (1 + 2^-42 + 2^-84 +
+ * 2^-126), which is below 2w. So each part is off by less than 2w + 2^error <= 2 * max(2w,
+ * 2^error). */
 ARITH_INLINE int estimate_radius(const struct estimate *estimate, int parts_log)
 {
-    return greater_16(estimate_last_bin(estimate) * DIGIT_BITS + 1, estimate->error) + 1 + parts_log;
+    return greater_16(estimate_last_bin(estimate) * DIGIT_BITS + 1, estimate->error) + 1 +
+           parts_log;
 }
 
 /* The verdict. Returns whether every number within the radius rounds alike, and then sets *bits.

@@ -36,8 +36,8 @@ ARITH_INLINE int tree_level_at(uint64_t position, uint64_t limit)
     return floor_log2(sizes & (0 - sizes));
 }
 
-/* How many subtrees cover positions [start, start + count). They grow up to the roundest position in
- * the part, and shrink from there. */
+/* How many subtrees cover positions [start, start + count). They grow up to the roundest position
+ * in the part, and shrink from there. */
 ARITH_INLINE int tree_subtree_count(uint64_t start, uint64_t count)
 {
     if (count == 0)

@@ -50,8 +50,8 @@ static size_t sum_on_host(struct team *team, struct choice choice, const struct 
         reduction_on(team, estimates, estimates, piece->count, TYPE_ESTIMATE, OP_SUM);
     shmemi_estimate_each(piece->type, estimates, piece->source, piece->count);
     allreduce_as_chosen(&call, choice, &merging);
-    struct selection undecided = shmemi_decide_sums(piece->type, piece->dest, estimates, piece->count,
-                                                    team->members.size, memory->indices);
+    struct selection undecided = shmemi_decide_sums(
+        piece->type, piece->dest, estimates, piece->count, team->members.size, memory->indices);
     if (undecided.count)
         sum_undecided(&call, choice, piece, undecided, (char *)memory->values);
     return undecided.count;

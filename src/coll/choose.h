@@ -64,7 +64,8 @@ static inline bool has_estimates(struct request request)
 ALWAYS_INLINE bool needs_conversion(const struct shape *shape, struct request request,
                                     enum algorithm forced)
 {
-    if (!request.is_exact || forced == FIXED_POINT || (forced == ESTIMATES && has_estimates(request)))
+    if (!request.is_exact || forced == FIXED_POINT ||
+        (forced == ESTIMATES && has_estimates(request)))
         return request.is_exact;
     if (!must_round_once(shape, request))
         return false;

@@ -1,10 +1,10 @@
-/* The global routines: each member summarises its parts of some arrays, and the summaries are merged
- * by an allreduce. src/summary makes and reads them; this file decides which are exchanged.
+/* The global routines: each member summarises its parts of some arrays, and the summaries are
+ * merged by an allreduce. src/summary makes and reads them; this file decides which are exchanged.
  *
  * Cost: usually one allreduce. For each array it carries a value in fast mode, an estimate of 32
- * bytes in exact mode, and in ordered mode up to 2 log2 n values, for a joined length of n. Sums that
- * the estimates leave undecided add an allreduce of 1088 bytes each. Lengths that the team has not
- * come to expect add a scan. */
+ * bytes in exact mode, and in ordered mode up to 2 log2 n values, for a joined length of n. Sums
+ * that the estimates leave undecided add an allreduce of 1088 bytes each. Lengths that the team has
+ * not come to expect add a scan. */
 #include "coll/global.h"
 
 #include "coll/thresholds.h"
@@ -83,11 +83,11 @@ static void sum_ordered(const struct call *call, struct batch_memory *memory,
     uint64_t start = relies_on_guess(history) ? guess : joined_position(team, batch->nlocal);
     for (;;) {
         const size_t rows = rows_to_send(history, batch->count);
-        const unsigned flags = start == UNKNOWN_START             ? BUNDLE_IS_MISPLACED
+        const unsigned flags = start == UNKNOWN_START            ? BUNDLE_IS_MISPLACED
                                : start != guess && batch->nlocal ? BUNDLE_MISGUESSED
-                                                                  : 0;
-        struct bundle_verdict verdict = exchange_bundles(
-            call, memory, batch, rows, start == UNKNOWN_START ? 0 : start, flags);
+                                                                 : 0;
+        struct bundle_verdict verdict =
+            exchange_bundles(call, memory, batch, rows, start == UNKNOWN_START ? 0 : start, flags);
         if (UNLIKELY(verdict.is_misplaced)) {
             start = joined_position(team, batch->nlocal);
             continue;
@@ -121,8 +121,9 @@ static struct selection sum_by_estimates(const struct call *call, struct batch_m
     }
     shmemi_estimate_sums(call->space.engine, memory->estimates, batch);
     merge_summaries(team, memory->estimates, batch->count, TYPE_ESTIMATE, sizeof(struct estimate));
-    struct selection undecided = shmemi_decide_sums(batch->type, memory->values, memory->estimates,
-                                                    batch->count, team->members.size, memory->indices);
+    struct selection undecided =
+        shmemi_decide_sums(batch->type, memory->values, memory->estimates, batch->count,
+                           team->members.size, memory->indices);
     record_verdict(backoff, batch->count, undecided.count);
     return undecided;
 }
@@ -153,6 +154,7 @@ void shmemi_global_reduce(const struct call *call, void *results, const struct a
             sum_ordered(call, memory, &batch);
         else
             sum_exactly(call, memory, &batch);
-        call->space.engine->copy((char *)results + first * size, memory->values, batch.count * size);
+        call->space.engine->copy((char *)results + first * size, memory->values,
+                                 batch.count * size);
     }
 }

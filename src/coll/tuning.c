@@ -64,8 +64,8 @@ static bool is_first_sight(uint64_t key)
 static void report(const struct team *team, struct request request, struct choice choice)
 {
     const enum collective kind = kind_of(team->log.current);
-    const uint8_t parts[] = {choice.conversion, choice.structure,
-                             choice.on_node, choice.between_nodes};
+    const uint8_t parts[] = {choice.conversion, choice.structure, choice.on_node,
+                             choice.between_nodes};
     uint64_t key = (uint64_t)kind << 8 | request.pattern;
     char list[128];
     size_t length = 0;

@@ -11,14 +11,10 @@ enum {
     BEYOND_CACHE = 512 << 10,
 };
 
-TEMPLATE vec term_at(enum elem_type type, const void *x, const void *y, size_t offset, size_t bytes)
+TEMPLATE vec term_at(enum elem_type type, const void *x, const void *y, size_t offset)
 {
-    vec value =
-        bytes == VECTOR_BYTES ? vec_load_in_order(x, offset) : vec_load_bytes(x, offset, bytes);
-    if (!y)
-        return value;
-    vec other = vec_load_bytes(y, offset, bytes);
-    return float_else_double(type) ? multiply_f32(value, other) : multiply_f64(value, other);
+    vec value = vec_load_in_order(x, offset);
+    return y ? multiply_reals(type, value, vec_load(y, offset)) : value;
 }
 
 /* From memory, a core reads two streams faster than one. So within each pair of streams, runs are
@@ -34,21 +30,25 @@ TEMPLATE void advance(enum elem_type type, step_fn *step, vec chains[CHAINS], co
 {
     UNROLL
     for (size_t c = 0; c < CHAINS; c++)
-        chains[c] = step(chains[c], term_at(type, x, y, c * VECTOR_BYTES, VECTOR_BYTES));
+        chains[c] = step(chains[c], term_at(type, x, y, c * VECTOR_BYTES));
 }
 
 TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *result,
                      const void *x, const void *y, size_t count)
 {
-    size_t size = elem_size(type), bytes = count * size, at = 0;
-    vec total =
+    const size_t size = elem_size(type), bytes = count * size, rest = bytes % VECTOR_BYTES;
+    const vec identities =
         float_else_double(type) ? (vec)splat_f32((float)identity) : (vec)splat_f64(identity);
+    vec total = rest ? vec_load_part(x, bytes - rest, rest, identities) : identities;
+    if (y && rest) /* -0 times +0 is the identity again */
+        total = multiply_reals(type, total, vec_load_part(y, bytes - rest, rest, (vec){0}));
 
-    if (bytes >= VECTOR_BYTES) {
+    size_t at = 0;
+    if (bytes >= CHAINS * VECTOR_BYTES) {
         vec chains[CHAINS];
         UNROLL
         for (size_t c = 0; c < CHAINS; c++)
-            chains[c] = total;
+            chains[c] = identities;
         /* A dot product has two streams already. */
         size_t paired = y || bytes < BEYOND_CACHE ? 0 : bytes - bytes % (2 * STREAM_BYTES);
         for (; at < paired; at += sizeof chains)
@@ -58,19 +58,14 @@ TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *
         UNROLL
         for (size_t c = 0; c < CHAINS / 2; c++)
             total = step(total, step(chains[c], chains[c + CHAINS / 2]));
-        for (; at + VECTOR_BYTES <= bytes; at += VECTOR_BYTES)
-            total = step(total, term_at(type, x, y, at, VECTOR_BYTES));
-
-        /* From here on only the first lane counts. */
-        vec lanes = total;
-        total = vec_load_bytes(&lanes, 0, size);
-        for (size_t lane = size; lane < VECTOR_BYTES; lane += size)
-            total = step(total, vec_load_bytes(&lanes, lane, size));
     }
-    for (; at < bytes; at += size)
-        total = step(total, term_at(type, x, y, at, size));
-    vec_store_bytes(result, 0, size,
-                    float_else_double(type) ? canonical_f32(total) : canonical_f64(total));
+    for (; at < bytes - rest; at += VECTOR_BYTES)
+        total = step(total, term_at(type, x, y, at));
+
+    total = across_lanes(step, &total, 1);
+    if (float_else_double(type))
+        total = step(total, total >> 32 | total << 32);
+    vec_store_bytes(result, 0, size, canonical_reals(type, total));
 }
 
 TEMPLATE void reduce_by_op(enum elem_type type, enum reduce_op op, void *result, const void *x,

@@ -5,11 +5,11 @@
  * i holds the tree over the i-th vector that went in: the sums are in order again, and the loads
  * were too.
  *
- * A subtree is first reduced to one vector. The steps across its lanes are then shared with the same
- * subtree of other arrays.
+ * A subtree is first reduced to one vector. The steps across its lanes are then shared with the
+ * same subtree of other arrays.
  */
 #include "arith/tree.h"
-#include "kernel/steps.h"
+#include "kernel/terms.h"
 #include "kernel/variant.h"
 
 enum {
@@ -56,9 +56,8 @@ TEMPLATE vec load_terms(enum elem_type type, const void *x, const void *y, size_
 {
     if (!y)
         return vec_load_in_order(x, offset);
-    step_fn *multiply = float_else_double(type) ? multiply_f32 : multiply_f64;
     vec left = vec_load_in_order(x, offset);
-    return multiply(left, vec_load_in_order(y, offset));
+    return multiply_reals(type, left, vec_load_in_order(y, offset));
 }
 
 TEMPLATE vec tree_of_four(enum elem_type type, const void *x, const void *y, size_t first)
@@ -86,16 +85,21 @@ TEMPLATE vec fans_at(enum elem_type type, const char *x, const char *y)
     return add_neighbours(type, 3, sums, tree_of_eight(type, x, y, 8));
 }
 
-/* Element i of sums becomes the tree over terms [i * fan, (i + 1) * fan). sums may be x. */
-TEMPLATE void shrink(enum elem_type type, void *sums, const char *x, const char *y, size_t count)
+/* Element i of sums becomes the tree over terms [i * fan, (i + 1) * fan), of the first count. sums
+ * may be the terms. */
+TEMPLATE void shrink(enum elem_type type, void *sums, struct terms terms, size_t count)
 {
-    size_t stride = fan_of(type) * VECTOR_BYTES, groups = count * elem_size(type) / stride;
-    /* Two streams keep memory busy through the pauses between passes, where software prefetch does
-     * not. A dot product has two already. */
-    bool halves = !y && x != sums;
+    const size_t stride = fan_of(type) * VECTOR_BYTES, groups = count * elem_size(type) / stride;
+    /* Two streams keep memory busy through the pauses between passes, which software prefetch does
+     * only for the caches. A dot product has two already. */
+    const bool halves = !terms.y && count == MOST_PASS_COUNT;
+    const size_t prefetched = terms.y || halves ? 0 : prefetch_end(terms.bytes, stride);
     for (size_t turn = 0; turn < groups; turn++) {
-        size_t g = halves ? turn / 2 + turn % 2 * (groups / 2) : turn;
-        vec_store(sums, g * VECTOR_BYTES, fans_at(type, x + g * stride, y ? y + g * stride : NULL));
+        const size_t g = halves ? turn / 2 + turn % 2 * (groups / 2) : turn, at = g * stride;
+        if (at < prefetched)
+            prefetch_terms(terms, at, stride);
+        vec_store(sums, g * VECTOR_BYTES,
+                  fans_at(type, terms.x + at, terms.y ? terms.y + at : NULL));
     }
 }
 
@@ -126,15 +130,14 @@ TEMPLATE vec two_pairs_at(enum elem_type type, const char *x, const char *y, siz
     return add_pairs(type, left, pair_at(type, x, y, first + 2));
 }
 
-/* A vector whose lanes have the same tree as these terms, which are a power of two and too few for a
- * pass. Adding -0 changes nothing, so that fills what they leave of it. */
+/* A vector whose lanes have the same tree as these terms, which are a power of two and too few for
+ * a pass. Adding -0 changes nothing, so that fills what they leave of it. */
 TEMPLATE vec small_subtree(enum elem_type type, const char *x, const char *y, size_t bytes)
 {
     if (bytes <= VECTOR_BYTES) {
         vec minus_zeros = float_else_double(type) ? (vec)splat_f32(-0.0F) : (vec)splat_f64(-0.0);
         vec terms = vec_load_part(x, 0, bytes, minus_zeros);
-        step_fn *multiply = float_else_double(type) ? multiply_f32 : multiply_f64;
-        return y ? multiply(terms, vec_load_part(y, 0, bytes, (vec){0})) : terms;
+        return y ? multiply_reals(type, terms, vec_load_part(y, 0, bytes, (vec){0})) : terms;
     }
     if (bytes == 2 * VECTOR_BYTES)
         return pair_at(type, x, y, 0);
@@ -147,40 +150,43 @@ TEMPLATE size_t pass_bytes(enum elem_type type)
     return fan_of(type) * VECTOR_BYTES;
 }
 
-/* The same for at least a pass, and at most MOST_PASS_COUNT terms. */
-TEMPLATE vec subtree_by_passes(enum elem_type type, const char *x, const char *y, size_t count)
+/* The same for the first count terms: at least a pass, and at most MOST_PASS_COUNT. */
+TEMPLATE vec subtree_by_passes(enum elem_type type, struct terms terms, size_t count)
 {
     _Alignas(LINE_BYTES) char sums[MOST_PASS_COUNT / MIN_FAN * sizeof(double)];
-    if (y) {
-        shrink(type, sums, x, y, count);
+    if (terms.y) {
+        shrink(type, sums, terms, count);
         count /= fan_of(type);
-        x = sums;
+        terms = (struct terms){sums, NULL, 0};
     }
     for (; count * elem_size(type) >= pass_bytes(type); count /= fan_of(type)) {
-        shrink(type, sums, x, NULL, count);
-        x = sums;
+        shrink(type, sums, (struct terms){terms.x, NULL, terms.bytes}, count);
+        terms = (struct terms){sums, NULL, 0};
     }
     return small_subtree(type, sums, NULL, count * elem_size(type));
 }
 
-/* The same for any number from a pass on. */
+/* The same for any number from a pass on. The array has `left` bytes from x on. */
 __attribute__((noinline)) static vec large_subtree(enum elem_type type, const char *x,
-                                                   const char *y, size_t count)
+                                                   const char *y, size_t left, size_t count)
 {
+    const struct terms terms = {x, y, left};
     if (count <= MOST_PASS_COUNT)
-        return float_else_double(type) ? subtree_by_passes(TYPE_FLOAT, x, y, count)
-                                       : subtree_by_passes(TYPE_DOUBLE, x, y, count);
-    size_t half = count / 2 * elem_size(type);
-    vec left = large_subtree(type, x, y, count / 2);
-    vec right = large_subtree(type, x + half, y ? y + half : NULL, count / 2);
-    return float_else_double(type) ? add_pairs(TYPE_FLOAT, left, right)
-                                   : add_pairs(TYPE_DOUBLE, left, right);
+        return float_else_double(type) ? subtree_by_passes(TYPE_FLOAT, terms, count)
+                                       : subtree_by_passes(TYPE_DOUBLE, terms, count);
+    const struct terms rest = terms_after(terms, count / 2 * elem_size(type));
+    vec first = large_subtree(type, x, y, left, count / 2);
+    vec second = large_subtree(type, rest.x, rest.y, rest.bytes, count / 2);
+    return float_else_double(type) ? add_pairs(TYPE_FLOAT, first, second)
+                                   : add_pairs(TYPE_DOUBLE, first, second);
 }
 
-TEMPLATE vec subtree(enum elem_type type, const char *x, const char *y, size_t bytes)
+/* The same for the terms in the first bytes. */
+TEMPLATE vec subtree(enum elem_type type, struct terms terms, size_t bytes)
 {
-    return bytes < pass_bytes(type) ? small_subtree(type, x, y, bytes)
-                                    : large_subtree(type, x, y, bytes / elem_size(type));
+    return bytes < pass_bytes(type)
+               ? small_subtree(type, terms.x, terms.y, bytes)
+               : large_subtree(type, terms.x, terms.y, terms.bytes, bytes / elem_size(type));
 }
 
 /* The tree over the lanes, in the first. */
@@ -212,10 +218,20 @@ TEMPLATE size_t subtree_bytes(enum elem_type type, uint64_t start, size_t count,
 TEMPLATE void cover_one(enum elem_type type, char *rows, size_t row_bytes, const char *x,
                         const char *y, uint64_t start, size_t count)
 {
-    for (size_t at = 0, bytes; at < count * elem_size(type); at += bytes, rows += row_bytes) {
+    const struct terms terms = {x, y, count * elem_size(type)};
+    for (size_t at = 0, bytes; at < terms.bytes; at += bytes, rows += row_bytes) {
         bytes = subtree_bytes(type, start, count, at);
-        vec lanes = subtree(type, x + at, y ? y + at : NULL, bytes);
+        vec lanes = subtree(type, terms_after(terms, at), bytes);
         vec_store_bytes(rows, 0, elem_size(type), add_lanes(type, lanes));
+    }
+}
+
+TEMPLATE void subtree_of_each(enum elem_type type, bool are_products, vec *subtrees,
+                              const struct arrays *group, size_t at, size_t bytes)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        struct terms terms = terms_of(group, i, type, are_products);
+        subtrees[i] = subtree(type, terms_after(terms, at), bytes);
     }
 }
 
@@ -224,20 +240,21 @@ TEMPLATE void cover_group(enum elem_type type, bool are_products, char *rows, si
                           const struct arrays *group, uint64_t start)
 {
     const size_t size = elem_size(type), narrays = group->count, count = group->nlocal;
-    const char *xs[F32_LANES], *ys[F32_LANES];
     vec subtrees[F32_LANES];
-    for (size_t i = 0; i < VECTOR_BYTES / size; i++) {
-        xs[i] = i < narrays ? array_x(group, i) : NULL;
-        ys[i] = i < narrays ? array_y(group, i) : NULL;
+    UNROLL
+    for (size_t i = 0; i < VECTOR_BYTES / size; i++)
         subtrees[i] = (vec){0};
-    }
     for (size_t at = 0, bytes; at < count * size; at += bytes, rows += row_bytes) {
         bytes = subtree_bytes(type, start, count, at);
-        /* The commonest case has a loop of its own, without choices. */
-        for (size_t i = 0; i < narrays && bytes <= VECTOR_BYTES; i++)
-            subtrees[i] = small_subtree(type, xs[i] + at, are_products ? ys[i] + at : NULL, bytes);
-        for (size_t i = 0; i < narrays && bytes > VECTOR_BYTES; i++)
-            subtrees[i] = subtree(type, xs[i] + at, are_products ? ys[i] + at : NULL, bytes);
+        /* The commonest sizes have loops of their own, without choices. */
+        if (bytes <= VECTOR_BYTES)
+            subtree_of_each(type, are_products, subtrees, group, at, bytes);
+        else if (bytes == 2 * VECTOR_BYTES)
+            subtree_of_each(type, are_products, subtrees, group, at, 2 * VECTOR_BYTES);
+        else if (bytes == 4 * VECTOR_BYTES)
+            subtree_of_each(type, are_products, subtrees, group, at, 4 * VECTOR_BYTES);
+        else
+            subtree_of_each(type, are_products, subtrees, group, at, bytes);
         vec sums = add_lanes_of_each(type, subtrees);
         if (narrays * size == VECTOR_BYTES)
             vec_store(rows, 0, sums);

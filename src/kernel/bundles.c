@@ -31,8 +31,15 @@ static inline void add_row(struct row *sum, const struct bundle *bundle, size_t 
 {
     for (size_t at = 0, bytes = used_bytes(bundle); at < bytes; at += VECTOR_BYTES) {
         vec *to = &sum->vectors[at / VECTOR_BYTES], term = load_columns(bundle, row, at, bytes);
-        *to = bundle->type == TYPE_FLOAT ? add_f32(*to, term) : add_f64(*to, term);
+        *to = add_reals(bundle->type, *to, term);
     }
+}
+
+static inline void store_row(void *to, const struct row *row, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += VECTOR_BYTES)
+        vec_store_part(to, at, bytes - at < VECTOR_BYTES ? bytes - at : VECTOR_BYTES,
+                       row->vectors[at / VECTOR_BYTES]);
 }
 
 static void move_rows(struct bundle *dest, size_t to, const struct bundle *source, size_t from,
@@ -43,8 +50,9 @@ static void move_rows(struct bundle *dest, size_t to, const struct bundle *sourc
         memmove((char *)(dest + 1) + to * row_bytes, bundle_row(source, from), count * row_bytes);
 }
 
-/* For parts that meet. The only new subtree is the one that has their border inside it. It grows from
- * the right part's first, by taking in its sibling for as long as that lies within the parts. */
+/* For parts that meet. The only new subtree is the one that has their border inside it. It grows
+ * from the right part's first, by taking in its sibling for as long as that lies within the parts.
+ */
 static void join_rows(struct bundle *dest, const struct bundle *left, const struct bundle *right)
 {
     const uint64_t end = right->start + right->count;
@@ -65,7 +73,7 @@ static void join_rows(struct bundle *dest, const struct bundle *left, const stru
     /* In this order, dest may be either side. */
     move_rows(dest, kept + 1, right, next, right->nsubtrees - next);
     move_rows(dest, 0, left, 0, kept);
-    memcpy((char *)(dest + 1) + kept * left->row_bytes, &sum, used_bytes(left));
+    store_row((char *)(dest + 1) + kept * left->row_bytes, &sum, used_bytes(left));
 }
 
 static uint8_t greater_8(uint8_t a, uint8_t b)
@@ -139,7 +147,6 @@ void PER_ISA(bundle_values)(void *results, const struct bundle *bundle)
     while (row > 0)
         add_row(&sum, bundle, --row);
     for (size_t v = 0; v * VECTOR_BYTES < bytes; v++)
-        sum.vectors[v] =
-            (bundle->type == TYPE_FLOAT ? canonical_f32 : canonical_f64)(sum.vectors[v]);
-    memcpy(results, &sum, bytes);
+        sum.vectors[v] = canonical_reals(bundle->type, sum.vectors[v]);
+    store_row(results, &sum, bytes);
 }

@@ -29,7 +29,7 @@ TEMPLATE vec exponent_field(vec_f64 x)
 }
 
 /* For lanes below 2^15. */
-TEMPLATE vec greater_of_small(vec a, vec b)
+static inline vec greater_of_small(vec a, vec b)
 {
     return (vec)NATIVE_MAX_I16(a, b);
 }
@@ -96,9 +96,9 @@ TEMPLATE struct estimate_lanes load_estimates(const struct estimate *estimates, 
         words[v] = vec_load_part(estimates, v * VECTOR_BYTES, bytes_in_vector(count, v), (vec){0});
     vec evens[] = {even_lanes(words[0], words[1]), even_lanes(words[2], words[3])};
     vec odds[] = {odd_lanes(words[0], words[1]), odd_lanes(words[2], words[3])};
-    return (struct estimate_lanes){even_lanes(evens[0], evens[1]),
-                                   {even_lanes(odds[0], odds[1]), odd_lanes(evens[0], evens[1]),
-                                    odd_lanes(odds[0], odds[1])}};
+    return (struct estimate_lanes){
+        even_lanes(evens[0], evens[1]),
+        {even_lanes(odds[0], odds[1]), odd_lanes(evens[0], evens[1]), odd_lanes(odds[0], odds[1])}};
 }
 
 TEMPLATE void store_estimates(struct estimate *estimates, size_t count, struct estimate_lanes lanes)

@@ -11,6 +11,7 @@ enum {
     FLOAT_STEPS = 16,
     /* A pivot leaves room for terms this many bits larger than those it was chosen for. */
     SPARE_BITS = 3,
+    LEAST_PREFETCHED_FACTOR_BYTES = 256 << 10,
 };
 
 TEMPLATE vec is_not_zero(enum elem_type type, vec x)
@@ -41,8 +42,7 @@ TEMPLATE struct terms without_leading_zeros(enum elem_type type, struct terms te
     }
     while (at < terms.bytes && !vec_any(terms_count(type, last_operands_at(terms, at))))
         at += VECTOR_BYTES;
-    at = at < terms.bytes ? at : terms.bytes;
-    return (struct terms){terms.x + at, terms.y ? terms.y + at : NULL, terms.bytes - at};
+    return terms_after(terms, at < terms.bytes ? at : terms.bytes);
 }
 
 /* For terms that are all zero. */
@@ -58,20 +58,52 @@ TEMPLATE bool are_all_negative(enum elem_type type, struct terms terms)
 TEMPLATE struct terms take_block(struct terms *terms, size_t bytes)
 {
     struct terms block = {terms->x, terms->y, bytes < terms->bytes ? bytes : terms->bytes};
-    *terms = (struct terms){terms->x + block.bytes, terms->y ? terms->y + block.bytes : NULL,
-                            terms->bytes - block.bytes};
+    *terms = terms_after(*terms, block.bytes);
     return block;
 }
 
-/* In a block, a lane has 2 * CHAINS * FLOAT_STEPS = 128 terms. Each meets at most FLOAT_STEPS
- * roundings in its chain, and 3 as the chains are added. */
+/* Adds a term that is far smaller than the sum, more quickly than cascade_add and with the same
+ * promise. The rounding loses at most 2^-53 times its result. That is nothing below 2^-1021, and
+ * above that the product, even if it underflows, is no less. */
+TEMPLATE void add_small(struct cascade *total, vec_f64 x)
+{
+    total->error += x;
+    total->lost += 0x1p-52 * abs_f64(total->error);
+}
+
+TEMPLATE void add_large(struct cascade *total, vec_f64 x)
+{
+    add_small(total, two_sum(&total->sum, x));
+}
+
+/* Two streams that fit the second cache are better left to the processor. */
+TEMPLATE bool wants_prefetch(struct terms terms)
+{
+    return !terms.y || terms.bytes >= LEAST_PREFETCHED_FACTOR_BYTES;
+}
+
+TEMPLATE vec_f64 add_halves(vec_f32 x)
+{
+    return load_as_f64(TYPE_FLOAT, &x, 0, F64_LANES) +
+           load_as_f64(TYPE_FLOAT, &x, F64_LANES, F64_LANES);
+}
+
+/* In a block, a lane has 2 * CHAINS * FLOAT_STEPS = 128 terms. Each meets two roundings
+ * after those in its chain. */
 TEMPLATE void add_long_floats(struct cascade *total, struct terms terms)
 {
+    const bool prefetches = wants_prefetch(terms);
     while (terms.bytes) {
+        const size_t prefetched = prefetches ? prefetch_end(terms.bytes, STEP_BYTES) : 0;
         struct terms block = take_block(&terms, FLOAT_STEPS * STEP_BYTES);
-        struct float_sum chains[CHAINS] = {0};
+        struct float_sum chains[CHAINS];
         size_t at = 0;
+        UNROLL
+        for (size_t c = 0; c < CHAINS; c++)
+            chains[c] = (struct float_sum){splat_f64(0), splat_f32(0)};
         for (; at + STEP_BYTES <= block.bytes; at += STEP_BYTES) {
+            if (at < prefetched)
+                prefetch_terms(block, at, STEP_BYTES);
             UNROLL
             for (size_t c = 0; c < CHAINS; c++)
                 add_floats(&chains[c], block, at + c * VECTOR_BYTES, VECTOR_BYTES);
@@ -81,13 +113,12 @@ TEMPLATE void add_long_floats(struct cascade *total, struct terms terms)
             if (at < block.bytes)
                 add_floats(&chains[c], block, at,
                            block.bytes - at < VECTOR_BYTES ? block.bytes - at : VECTOR_BYTES);
-            chains[c].halves[0] += chains[c].halves[1];
         }
-        cascade_add(total, (chains[0].halves[0] + chains[1].halves[0]) +
-                               (chains[2].halves[0] + chains[3].halves[0]));
+        add_large(total, (chains[0].sum + chains[1].sum) + (chains[2].sum + chains[3].sum));
         vec_f32 magnitudes = (chains[0].magnitudes + chains[1].magnitudes) +
                              (chains[2].magnitudes + chains[3].magnitudes);
-        total->lost += float_error(add_halves(magnitudes), FLOAT_STEPS + 3);
+        total->lost +=
+            float_error(add_halves(magnitudes), float_roundings(block.y != NULL, FLOAT_STEPS) + 2);
     }
 }
 
@@ -95,22 +126,23 @@ TEMPLATE void add_long_floats(struct cascade *total, struct terms terms)
  */
 TEMPLATE uint64_t largest_field(struct terms terms)
 {
-    vec most = {0};
-    for (size_t at = 0; at < terms.bytes; at += VECTOR_BYTES)
-        most = greater_of_small(most, exponent_field((vec_f64)rounded_terms(
-                                          TYPE_DOUBLE, last_operands_at(terms, at))));
-    UNROLL
-    for (int lanes = F64_LANES; lanes > 1; lanes /= 2)
-        most = greater_of_small(even_lanes(most, most), odd_lanes(most, most));
-    return most[0];
+    size_t at = terms.bytes - terms.bytes % VECTOR_BYTES;
+    vec most = exponent_field((vec_f64)rounded_terms(TYPE_DOUBLE, last_operands_at(terms, at)));
+    while (at > 0) {
+        at -= VECTOR_BYTES;
+        vec next = rounded_terms(TYPE_DOUBLE, operands_at(terms, at, VECTOR_BYTES));
+        most = greater_of_small(most, exponent_field((vec_f64)next));
+    }
+    return across_lanes(greater_of_small, &most, 1)[0];
 }
 
 /* Adds a block, unless a chain leaves the pivot's sign or exponent at any step.
  *
  * Each chain's high sum is a multiple of q of at most 2^51 q, so four add up exactly. A lane has up
- * to 256 residues, which make at most 128 q. Each meets at most 1 + 64 + 2 roundings. So the low sum
- * is off by less than 2^-39 q, which is less than 2^-91 times the pivot. */
-TEMPLATE bool add_double_block(struct cascade *total, struct terms block, vec_f64 pivot)
+ * to 256 residues, which make at most 128 q. Each meets at most 1 + 64 + 2 roundings. So the low
+ * sum is off by less than 2^-39 q, which is less than 2^-91 times the pivot. */
+TEMPLATE bool add_double_block(struct cascade *total, struct terms block, vec_f64 pivot,
+                               size_t prefetched)
 {
     struct pivoted_sum chains[CHAINS];
     vec changed = {0};
@@ -118,7 +150,10 @@ TEMPLATE bool add_double_block(struct cascade *total, struct terms block, vec_f6
     UNROLL
     for (size_t c = 0; c < CHAINS; c++)
         chains[c] = (struct pivoted_sum){pivot, {0}};
-    for (; at + STEP_BYTES <= block.bytes; at += STEP_BYTES) {
+#pragma GCC unroll 2
+    for (; at < block.bytes / STEP_BYTES * STEP_BYTES; at += STEP_BYTES) {
+        if (at < prefetched)
+            prefetch_terms(block, at, STEP_BYTES);
         UNROLL
         for (size_t c = 0; c < CHAINS; c++) {
             add_doubles(&chains[c], operands_at(block, at + c * VECTOR_BYTES, VECTOR_BYTES));
@@ -135,8 +170,8 @@ TEMPLATE bool add_double_block(struct cascade *total, struct terms block, vec_f6
     }
     if (vec_any(0 - (changed >> 52)))
         return false;
-    cascade_add(total, (chains[0].sum + chains[1].sum) + (chains[2].sum + chains[3].sum));
-    cascade_add(total, (chains[0].low + chains[1].low) + (chains[2].low + chains[3].low));
+    add_large(total, (chains[0].sum + chains[1].sum) + (chains[2].sum + chains[3].sum));
+    add_small(total, (chains[0].low + chains[1].low) + (chains[2].low + chains[3].low));
     total->lost += 0x1p-91 * pivot;
     return true;
 }
@@ -145,6 +180,7 @@ TEMPLATE bool add_double_block(struct cascade *total, struct terms block, vec_f6
  * Returns false if none suits. */
 TEMPLATE bool add_long_doubles(struct cascade *total, struct terms terms)
 {
+    const bool prefetches = wants_prefetch(terms);
     struct terms rest = terms, sample = take_block(&rest, STEP_BYTES);
     while (terms.bytes) {
         uint64_t field = largest_field(sample);
@@ -155,7 +191,8 @@ TEMPLATE bool add_long_doubles(struct cascade *total, struct terms terms)
         for (; terms.bytes; terms = rest) {
             rest = terms;
             sample = take_block(&rest, STEP_BYTES << DOUBLE_STEPS_LOG);
-            if (!add_double_block(total, sample, pivot))
+            if (!add_double_block(total, sample, pivot,
+                                  prefetches ? prefetch_end(terms.bytes, STEP_BYTES) : 0))
                 break;
         }
     }
@@ -165,18 +202,19 @@ TEMPLATE bool add_long_doubles(struct cascade *total, struct terms terms)
 /* Every lane gets the sum of all. */
 TEMPLATE struct cascade add_lanes(struct cascade total)
 {
+    UNROLL
     for (int lanes = F64_LANES; lanes > 1; lanes /= 2) {
         vec sum = (vec)total.sum, error = (vec)total.error, lost = (vec)total.lost;
         total = (struct cascade){(vec_f64)even_lanes(sum, sum), (vec_f64)even_lanes(error, error),
                                  (vec_f64)even_lanes(lost, lost) + (vec_f64)odd_lanes(lost, lost)};
-        cascade_add(&total, (vec_f64)odd_lanes(sum, sum));
-        cascade_add(&total, (vec_f64)odd_lanes(error, error));
+        add_small(&total, (vec_f64)odd_lanes(error, error));
+        add_large(&total, (vec_f64)odd_lanes(sum, sum));
     }
     return total;
 }
 
-/* Returns false unless the sum is finite. It is then below 2^960, since an array has fewer than 2^47
- * bytes. A cascade's bound is 8/7 of what it has lost. */
+/* Returns false unless the sum is finite. It is then below 2^960, since an array has fewer than
+ * 2^47 bytes. A cascade's bound is 8/7 of what it has lost. */
 __attribute__((noinline)) static bool finish_long(struct estimate *estimate,
                                                   const struct cascade *lanes)
 {

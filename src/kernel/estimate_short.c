@@ -7,24 +7,17 @@
 /* Beyond this, a second pass costs more than the long way's overhead. float_error relies on it. */
 enum { SHORT_COUNT = 512 };
 
-/* Lane i is what step makes of all lanes of vectors[i]. Those from count on are taken as zeros. */
-TEMPLATE vec across_lanes(step_fn *step, vec vectors[F64_LANES], size_t count)
-{
-    for (size_t i = count; i < F64_LANES; i++)
-        vectors[i] = splat(0);
-    vec level[F64_LANES];
-    UNROLL
-    for (size_t i = 0; i < F64_LANES; i++)
-        level[i] = vectors[i];
-    UNROLL
-    for (size_t n = F64_LANES / 2; n > 0; n /= 2) {
-        UNROLL
-        for (size_t i = 0; i < n; i++)
-            level[i] = step(even_lanes(level[2 * i], level[2 * i + 1]),
-                            odd_lanes(level[2 * i], level[2 * i + 1]));
-    }
-    return level[0];
-}
+/* Arrays side by side. width is a constant, F64_LANES or 1, so that their sums stay in registers.
+ */
+struct group {
+    struct terms arrays[F64_LANES];
+    size_t width;
+    size_t count;       /* of terms in each */
+    size_t whole, rest; /* their bytes in whole vectors, and after those */
+    size_t next_group;  /* how many bytes further its fields lie, or 0 */
+};
+
+#define FOR_EACH_ARRAY(i, group) UNROLL for (size_t i = 0; i < (group)->width; i++)
 
 static inline vec most_step(vec a, vec b)
 {
@@ -36,14 +29,14 @@ static inline vec least_step(vec a, vec b)
     return (vec)NATIVE_MIN_I16(a, b);
 }
 
-/* The exponent field, or one less, of the smallest value that is not zero. It is at least 1, so that
- * every value is a multiple of its last place. */
-TEMPLATE vec least_field(enum elem_type type, vec leasts[F64_LANES], size_t count)
+/* The exponent field, or one less, of the smallest value that is not zero. It is at least 1, so
+ * that every value is a multiple of its last place. leasts are as in struct exponent_range. */
+TEMPLATE vec least_field(enum elem_type type, const vec *leasts, size_t width)
 {
-    vec least = across_lanes(least_step, leasts, count);
+    vec least = across_lanes(least_step, leasts, width);
     if (float_else_double(type))
         least = least_step(least, least << 32);
-    return greater_of_small((least & ~DOUBLE_SIGN) >> (63 - format_of(type).exponent_bits), splat(1));
+    return most_step((least & ~DOUBLE_SIGN) >> (63 - format_of(type).exponent_bits), splat(1));
 }
 
 /* A sum in each lane, with the place of its error. */
@@ -53,131 +46,174 @@ struct short_sums {
     vec is_unusual; /* then the rest means nothing */
 };
 
-TEMPLATE int count_log_of(const struct arrays *arrays)
-{
-    return arrays->nlocal > 1 ? floor_log2(arrays->nlocal - 1) + 1 : 0;
-}
-
-/* A term meets a rounding for each vector, one as the halves are added, and up to 3 across lanes.
+/* After its chain, a term meets up to 3 roundings across the lanes.
  *
- * Ties are common among short sums, and only an exact estimate decides those. Values are multiples of
- * g, the last place of the least. If their magnitudes add up to less than 2^53 g, so does every
+ * Ties are common among short sums, and only an exact estimate decides those. Values are multiples
+ * of g, the last place of the least. If their magnitudes add up to less than 2^53 g, so does every
  * partial sum, and nothing is rounded. */
-TEMPLATE struct short_sums sum_short_floats(bool are_products, const struct arrays *arrays,
-                                            size_t first, size_t count)
+TEMPLATE struct short_sums sum_floats(bool are_products, const struct group *group)
 {
+    struct float_sum chains[F64_LANES];
     vec sums[F64_LANES], magnitudes[F64_LANES], leasts[F64_LANES];
-    for (size_t i = 0; i < count; i++) {
-        struct terms terms = terms_of(arrays, first + i, TYPE_FLOAT, are_products);
-        size_t whole = terms.bytes - terms.bytes % VECTOR_BYTES;
-        struct float_sum sum = {0};
-        add_floats(&sum, terms, whole, terms.bytes % VECTOR_BYTES);
-        vec least = range_of(TYPE_FLOAT, last_operands_at(terms, whole).x).least;
-        for (size_t at = 0; at < whole; at += VECTOR_BYTES) {
-            add_floats(&sum, terms, at, VECTOR_BYTES);
-            least = least_step(least, range_of(TYPE_FLOAT, vec_load(terms.x, at)).least);
+    FOR_EACH_ARRAY (i, group) {
+        chains[i] = (struct float_sum){splat_f64(0), splat_f32(0)};
+        add_floats(&chains[i], group->arrays[i], group->whole, group->rest);
+        leasts[i] =
+            range_of(TYPE_FLOAT, operands_at(group->arrays[i], group->whole, group->rest).x).least;
+    }
+    for (size_t at = 0; at < group->whole; at += VECTOR_BYTES) {
+        FOR_EACH_ARRAY (i, group) {
+            add_floats(&chains[i], group->arrays[i], at, VECTOR_BYTES);
+            leasts[i] =
+                least_step(leasts[i], range_of(TYPE_FLOAT, vec_load(group->arrays[i].x, at)).least);
         }
-        sums[i] = (vec)(sum.halves[0] + sum.halves[1]);
-        magnitudes[i] = (vec)sum.magnitudes;
-        leasts[i] = least;
+    }
+    FOR_EACH_ARRAY (i, group) {
+        sums[i] = (vec)chains[i].sum;
+        magnitudes[i] = (vec)chains[i].magnitudes;
     }
 
-    vec pair = across_lanes(add_f32, magnitudes, count);
-    vec_f32 lanes = (vec_f32)(pair >> 32) + (vec_f32)(pair & UINT32_MAX);
+    vec pair = across_lanes(add_f32, magnitudes, group->width);
     /* The bits of a normal float, moved to those of a double. Others are unusual. */
-    vec_f64 magnitude = (vec_f64)(((vec)lanes << 29) + ((uint64_t)(1023 - 127) << 52));
-    struct short_sums result = {
-        .high = (vec_f64)across_lanes(add_f64, sums, count),
-        .error = place_above(float_error(magnitude, arrays->nlocal / F32_LANES + 5)),
-        .is_unusual = ~((vec)(magnitude >= 0x1p-126) & (vec)(magnitude < 0x1p128))};
+    vec_f64 magnitude =
+        (vec_f64)((add_f32(pair >> 32, pair & UINT32_MAX) << 29) + ((uint64_t)(1023 - 127) << 52));
+    size_t roundings = float_roundings(are_products, group->count / F32_LANES + 1) + 3;
+    struct short_sums result = {.high = (vec_f64)across_lanes(add_f64, sums, group->width),
+                                .error = place_above(float_error(magnitude, roundings)),
+                                .is_unusual =
+                                    ~((vec)(magnitude >= 0x1p-126) & (vec)(magnitude < 0x1p128))};
     if (!are_products) {
-        vec field = least_field(TYPE_FLOAT, leasts, count);
+        vec field = least_field(TYPE_FLOAT, leasts, group->width);
         vec_f64 limit = (vec_f64)((field - 127 - 23 + 53 + 1023) << 52);
         result.error &= (vec)(magnitude * 1.001 >= limit);
     }
     return result;
 }
 
-/* One pass finds the largest term, so that the pivot needs no check, and the lanes' high sums add up
- * exactly. Let the arrays have up to n = 2^count_log terms. The residues make at most n * q / 2, and
- * each meets at most n roundings, so the low sum is off by less than n^2 * u * q.
- *
- * The residues of values are multiples of g, the last place of the least value. If n * q / 2 is at
- * most 2^53 g, nothing is rounded. */
-TEMPLATE struct short_sums sum_short_doubles(bool are_products, const struct arrays *arrays,
-                                             size_t first, size_t count)
+TEMPLATE struct exponent_range range_at(struct terms terms, size_t at, size_t bytes)
 {
-    const size_t whole = arrays->nlocal / F64_LANES * VECTOR_BYTES;
-    const size_t rest = arrays->nlocal % F64_LANES * sizeof(double);
-    const int count_log = count_log_of(arrays);
-    vec mosts[F64_LANES], leasts[F64_LANES], highs[F64_LANES], lows[F64_LANES];
-    for (size_t i = 0; i < count; i++) {
-        struct terms terms = terms_of(arrays, first + i, TYPE_DOUBLE, are_products);
-        struct exponent_range range =
-            range_of(TYPE_DOUBLE, rounded_terms(TYPE_DOUBLE, operands_at(terms, whole, rest)));
-        for (size_t at = 0; at < whole; at += VECTOR_BYTES) {
-            vec next = rounded_terms(TYPE_DOUBLE, operands_at(terms, at, VECTOR_BYTES));
-            range = range_union(range, range_of(TYPE_DOUBLE, next));
-        }
+    return range_of(TYPE_DOUBLE, rounded_terms(TYPE_DOUBLE, operands_at(terms, at, bytes)));
+}
+
+/* The exponent fields of the largest term, and for values, of the least. */
+TEMPLATE struct exponent_range find_fields(const struct group *group)
+{
+    vec mosts[F64_LANES], leasts[F64_LANES];
+    FOR_EACH_ARRAY (i, group) {
+        struct exponent_range range = range_at(group->arrays[i], group->whole, group->rest);
         mosts[i] = range.most;
         leasts[i] = range.least;
     }
-    vec most = across_lanes(most_step, mosts, count) >> 52;
-    vec field = least_step(most_step(most, splat(LEAST_FIELD)), splat(MOST_FIELD));
+    for (size_t at = 0; at < group->whole; at += VECTOR_BYTES) {
+        FOR_EACH_ARRAY (i, group) {
+            struct exponent_range range = range_at(group->arrays[i], at, VECTOR_BYTES);
+            mosts[i] = most_step(mosts[i], range.most);
+            leasts[i] = least_step(leasts[i], range.least);
+        }
+    }
+    return (struct exponent_range){across_lanes(most_step, mosts, group->width) >> 52,
+                                   least_field(TYPE_DOUBLE, leasts, group->width)};
+}
+
+/* One pass finds the largest term, so that the pivot needs no check, and the lanes' high sums add
+ * up exactly. Let the arrays have up to n = 2^count_log terms. The residues make at most n * q / 2,
+ * and each meets at most n roundings, so the low sum is off by less than n^2 * u * q.
+ *
+ * The residues of values are multiples of g, the last place of the least value. If n * q / 2 is at
+ * most 2^53 g, nothing is rounded. */
+TEMPLATE struct short_sums sum_doubles(bool are_products, const struct group *group)
+{
+    const int count_log = group->count > 1 ? floor_log2(group->count - 1) + 1 : 0;
+    const struct exponent_range fields = find_fields(group);
+    const vec field = least_step(most_step(fields.most, splat(LEAST_FIELD)), splat(MOST_FIELD));
     const vec_f64 pivots = pivot_above(field, count_log);
 
-    for (size_t i = 0; i < count; i++) {
-        struct terms terms = terms_of(arrays, first + i, TYPE_DOUBLE, are_products);
-        const vec_f64 pivot = splat_f64(pivots[i]);
-        struct pivoted_sum chain = {pivot, {0}};
-        add_doubles(&chain, operands_at(terms, whole, rest));
-        for (size_t at = 0; at < whole; at += VECTOR_BYTES)
-            add_doubles(&chain, operands_at(terms, at, VECTOR_BYTES));
-        highs[i] = (vec)(chain.sum - pivot);
-        lows[i] = (vec)chain.low;
+    struct pivoted_sum chains[F64_LANES];
+    vec highs[F64_LANES], lows[F64_LANES];
+    FOR_EACH_ARRAY (i, group) {
+        chains[i] = (struct pivoted_sum){splat_f64(pivots[i]), splat_f64(0)};
+        add_doubles(&chains[i], operands_at(group->arrays[i], group->whole, group->rest));
+    }
+    for (size_t at = 0; at < group->whole; at += VECTOR_BYTES) {
+        FOR_EACH_ARRAY (i, group) {
+            if (!are_products && group->width > 1)
+                prefetch(group->arrays[i].x, at + group->next_group);
+            add_doubles(&chains[i], operands_at(group->arrays[i], at, VECTOR_BYTES));
+        }
+    }
+    FOR_EACH_ARRAY (i, group) {
+        highs[i] = (vec)(chains[i].sum - pivots[i]);
+        lows[i] = (vec)chains[i].low;
     }
 
     vec q_place = exponent_field(pivots) + PLACE_OF_FIELD_0 - 52;
-    struct short_sums result = {.high = (vec_f64)across_lanes(add_f64, highs, count),
-                                .low = (vec_f64)across_lanes(add_f64, lows, count),
+    struct short_sums result = {.high = (vec_f64)across_lanes(add_f64, highs, group->width),
+                                .low = (vec_f64)across_lanes(add_f64, lows, group->width),
                                 .error = q_place + 2 * (uint64_t)count_log - 53,
-                                .is_unusual = (vec)(field != most)};
+                                .is_unusual = (vec)(field != fields.most)};
     if (!are_products) {
-        vec g_place = least_field(TYPE_DOUBLE, leasts, count) + PLACE_OF_FIELD_0 - 52;
+        vec g_place = fields.least + PLACE_OF_FIELD_0 - 52;
         result.error &= (vec)((vec_i64)(q_place + (uint64_t)count_log - 1) > (vec_i64)g_place + 53);
     }
     return result;
 }
 
-TEMPLATE bool estimate_short(enum elem_type type, bool are_products, const struct arrays *arrays,
-                             struct estimate *estimates)
+/* For arrays [first, first + count). The lanes beyond those repeat the last. */
+TEMPLATE struct short_sums sum_group(enum elem_type type, bool are_products,
+                                     const struct arrays *arrays, size_t first, size_t count,
+                                     size_t width)
 {
-    for (size_t first = 0; first < arrays->count; first += F64_LANES) {
-        size_t count = arrays->count - first < F64_LANES ? arrays->count - first : F64_LANES;
-        struct short_sums sums = float_else_double(type)
-                                     ? sum_short_floats(are_products, arrays, first, count)
-                                     : sum_short_doubles(are_products, arrays, first, count);
-        struct estimate_lanes lanes =
-            estimates_of_sums((vec_f64)((vec)sums.high & ~sums.is_unusual),
-                              (vec_f64)((vec)sums.low & ~sums.is_unusual), sums.error,
-                              splat(SEEN_ORDINARY));
-        if (count == F64_LANES)
-            store_estimates(estimates + first, F64_LANES, lanes);
-        else
-            store_estimates(estimates + first, count, lanes);
-        for (size_t i = 0; i < count && vec_any(sums.is_unusual); i++)
-            if (sums.is_unusual[i])
-                PER_ISA(estimate_long)(&estimates[first + i], arrays, first + i);
-    }
+    const size_t bytes = arrays->nlocal * elem_size(type);
+    struct group group;
+    group.width = width;
+    group.count = arrays->nlocal;
+    group.rest = bytes % VECTOR_BYTES;
+    group.whole = bytes - group.rest;
+    group.next_group =
+        first + 2 * width <= arrays->count ? width * arrays->ld * elem_size(type) : 0;
+    FOR_EACH_ARRAY (i, &group)
+        group.arrays[i] = terms_of(arrays, first + (i < count ? i : count - 1), type, are_products);
+    return float_else_double(type) ? sum_floats(are_products, &group)
+                                   : sum_doubles(are_products, &group);
+}
+
+TEMPLATE bool sum_some(enum elem_type type, bool are_products, const struct arrays *arrays,
+                       size_t first, size_t count, struct short_sums *sums)
+{
+    *sums = count == 1 ? sum_group(type, are_products, arrays, first, 1, 1)
+                       : sum_group(type, are_products, arrays, first, count, F64_LANES);
     return true;
+}
+
+TEMPLATE void store_sums(struct estimate *estimates, size_t count, struct short_sums sums)
+{
+    struct estimate_lanes lanes = estimates_of_sums((vec_f64)((vec)sums.high & ~sums.is_unusual),
+                                                    (vec_f64)((vec)sums.low & ~sums.is_unusual),
+                                                    sums.error, splat(SEEN_ORDINARY));
+    if (count == F64_LANES)
+        store_estimates(estimates, F64_LANES, lanes);
+    else if (count == 1)
+        store_estimates(estimates, 1, lanes);
+    else
+        store_estimates(estimates, count, lanes);
 }
 
 /* shmemi_estimate_arrays_sse2, shmemi_estimate_arrays_avx2,
  * shmemi_estimate_arrays_avx512, shmemi_estimate_arrays_neon */
 void PER_ISA(estimate_arrays)(struct estimate *estimates, const struct arrays *arrays)
 {
-    if (arrays->nlocal <= SHORT_COUNT && WITH_KIND(arrays, estimate_short, estimates))
-        return;
-    for (size_t i = 0; i < arrays->count; i++)
-        PER_ISA(estimate_long)(&estimates[i], arrays, i);
+    size_t first = 0;
+    for (size_t count; first < arrays->count && arrays->nlocal <= SHORT_COUNT; first += count) {
+        const size_t left = arrays->count - first;
+        count = left >= F64_LANES ? F64_LANES : left > F64_LANES / 4 ? left : 1;
+        struct short_sums sums;
+        if (!WITH_KIND(arrays, sum_some, first, count, &sums))
+            break;
+        store_sums(estimates + first, count, sums);
+        for (size_t i = 0; i < count && vec_any(sums.is_unusual); i++)
+            if (sums.is_unusual[i])
+                PER_ISA(estimate_long)(&estimates[first + i], arrays, first + i);
+    }
+    for (; first < arrays->count; first++)
+        PER_ISA(estimate_long)(&estimates[first], arrays, first);
 }

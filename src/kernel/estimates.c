@@ -97,8 +97,8 @@ TEMPLATE vec round_lanes(enum elem_type type, struct estimate_lanes lanes, int p
     vec top = lanes.header & FIELD_MASK, depth = lanes.header >> DEPTH_SHIFT & FIELD_MASK;
     vec error = lanes.header >> ERROR_SHIFT & FIELD_MASK, seen = lanes.header >> SEEN_SHIFT;
     /* Clamped, so that lanes which are out of range make no infinity or NaN. */
-    vec usable_top = (vec)NATIVE_MIN_I16(greater_of_small(top, splat(LEAST_VECTOR_TOP)),
-                                         splat(MOST_VECTOR_TOP));
+    vec usable_top =
+        (vec)NATIVE_MIN_I16(greater_of_small(top, splat(LEAST_VECTOR_TOP)), splat(MOST_VECTOR_TOP));
     vec place = (vec)((vec_u32)usable_top * DIGIT_BITS) - (ESTIMATE_DIGITS - 1) * DIGIT_BITS;
 
     vec radius = greater_of_small(greater_of_small(place + 1, error) + 1 + (uint64_t)parts_log,

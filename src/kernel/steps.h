@@ -52,6 +52,17 @@ CHOOSING_STEP(min_u32, vec_u32, <)
 CHOOSING_STEP(min_i64, vec_i64, <)
 CHOOSING_STEP(min_u64, vec_u64, <)
 
+/* For TYPE_FLOAT or TYPE_DOUBLE. */
+TEMPLATE vec add_reals(enum elem_type type, vec a, vec b)
+{
+    return float_else_double(type) ? add_f32(a, b) : add_f64(a, b);
+}
+
+TEMPLATE vec multiply_reals(enum elem_type type, vec a, vec b)
+{
+    return float_else_double(type) ? multiply_f32(a, b) : multiply_f64(a, b);
+}
+
 /* Lanes 2i and 2i + 1 hold a real and an imaginary part. */
 #define PART_OF_PAIR(i, part) ((i) / 2 * 2 + (part))
 #define OTHER_OF_PAIR(i, unused) ((i) ^ 1)
@@ -145,6 +156,36 @@ static inline vec canonical_f32(vec result)
 static inline vec canonical_f64(vec result)
 {
     return nan_where_f64(is_nan_f64(result), result);
+}
+
+TEMPLATE vec canonical_reals(enum elem_type type, vec result)
+{
+    return float_else_double(type) ? canonical_f32(result) : canonical_f64(result);
+}
+
+/* Lane i is what step makes of all the 64-bit lanes of vectors[i], in no particular order. count is
+ * F64_LANES, or 1 for every lane to get the same. */
+TEMPLATE vec across_lanes(step_fn *step, const vec *vectors, size_t count)
+{
+    vec level[F64_LANES];
+    level[0] = vectors[0];
+    if (count == 1) {
+        UNROLL
+        for (size_t n = F64_LANES / 2; n > 0; n /= 2)
+            level[0] = step(even_lanes(level[0], level[0]), odd_lanes(level[0], level[0]));
+        return level[0];
+    }
+    UNROLL
+    for (size_t i = 1; i < F64_LANES; i++)
+        level[i] = vectors[i];
+    UNROLL
+    for (size_t n = F64_LANES / 2; n > 0; n /= 2) {
+        UNROLL
+        for (size_t i = 0; i < n; i++)
+            level[i] = step(even_lanes(level[2 * i], level[2 * i + 1]),
+                            odd_lanes(level[2 * i], level[2 * i + 1]));
+    }
+    return level[0];
 }
 
 static inline vec unchanged(vec result)

@@ -91,8 +91,12 @@ typedef vec_u64 vec;
 #define NATIVE_BLEND_64(s, a, b) _mm256_blendv_pd((__m256d)(b), (__m256d)(a), (__m256d)(s))
 #define NATIVE_WIDEN(a) _mm256_cvtps_pd(a)
 #define NATIVE_FMA(a, b, c) _mm256_fmadd_pd(a, b, c)
-#define NATIVE_LOAD_PART(from, bytes, fill) \
-    ((vec)_mm256_maskload_ps((const float *)(from), (__m256i)first_bytes(bytes)) | ((fill) & ~first_bytes(bytes)))
+#define NATIVE_REGISTER "+x"
+#define NATIVE_LOAD_PART(from, bytes, fill)                                        \
+    ((vec)_mm256_maskload_ps((const float *)(from), (__m256i)first_bytes(bytes)) | \
+     ((fill) & ~first_bytes(bytes)))
+#define NATIVE_STORE_PART(to, bytes, a) \
+    _mm256_maskstore_ps((float *)(to), (__m256i)first_bytes(bytes), (__m256)(a))
 #else
 #define HAVE_FMA 1
 #define HAVE_COMPARE_64 1
@@ -102,8 +106,11 @@ typedef vec_u64 vec;
 #define NATIVE_SIGNS_64(a) _mm512_movepi64_mask((__m512i)(a))
 #define NATIVE_WIDEN(a) _mm512_cvtps_pd(a)
 #define NATIVE_FMA(a, b, c) _mm512_fmadd_pd(a, b, c)
+#define NATIVE_REGISTER "+v"
 #define NATIVE_LOAD_PART(from, bytes, fill) \
     _mm512_mask_loadu_epi32((__m512i)(fill), (__mmask16)((1U << (bytes) / 4) - 1), from)
+#define NATIVE_STORE_PART(to, bytes, a) \
+    _mm512_mask_storeu_epi32(to, (__mmask16)((1U << (bytes) / 4) - 1), (__m512i)(a))
 #endif
 
 #define LANE_OFFSET(i, size) ((i) * (size))
@@ -237,6 +244,15 @@ TEMPLATE vec vec_load_in_order(const void *array, size_t offset)
     return *(const volatile unaligned_vec *)((const char *)array + offset);
 }
 
+/* For a value that is used twice, which the compiler would otherwise load twice. */
+TEMPLATE vec kept_in_register(vec value)
+{
+#ifdef NATIVE_REGISTER
+    __asm__("" : NATIVE_REGISTER(value));
+#endif
+    return value;
+}
+
 TEMPLATE void vec_store(void *array, size_t offset, vec value)
 {
     vec_store_bytes(array, offset, VECTOR_BYTES, value);
@@ -263,10 +279,14 @@ TEMPLATE vec vec_load_part(const void *array, size_t offset, size_t bytes, vec f
 
 TEMPLATE void vec_store_part(void *array, size_t offset, size_t bytes, vec value)
 {
-    if (__builtin_constant_p(bytes) && bytes == VECTOR_BYTES)
-        vec_store(array, offset, value);
-    else if (bytes > 0)
-        memcpy((char *)array + offset, &value, bytes);
+    char *to = (char *)array + offset;
+#ifdef NATIVE_STORE_PART
+    if (!__builtin_constant_p(bytes)) {
+        NATIVE_STORE_PART(to, bytes, value);
+        return;
+    }
+#endif
+    memcpy(to, &value, bytes);
 }
 
 /* The address may lie beyond the array. */

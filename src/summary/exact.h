@@ -1,6 +1,6 @@
 /* Exact sums of arrays that are spread over several processes. Each makes estimates of its parts,
- * which are merged by the fold of TYPE_ESTIMATE. Those decide most sums, and the same ones everywhere.
- * For the others, each makes accumulators, which are merged by the fold of TYPE_ACCUM.
+ * which are merged by the fold of TYPE_ESTIMATE. Those decide most sums, and the same ones
+ * everywhere. For the others, each makes accumulators, which are merged by the fold of TYPE_ACCUM.
  *
  * All needs the default floating-point controls. Only the arrays may be the engine's own memory. */
 #ifndef SUMMARY_EXACT_H

@@ -2,7 +2,8 @@
  * It changes only how long a sum takes. All zeros is a history of nothing.
  *
  * A failed short cut costs up to twice a sum without it. So each is followed by at least
- * LEAST_PAUSE calls that take the long way, and no sequence of calls costs more than 6/5 of that. */
+ * LEAST_PAUSE calls that take the long way, and no sequence of calls costs more than 6/5 of that.
+ */
 #ifndef SUMMARY_HISTORY_H
 #define SUMMARY_HISTORY_H
 
@@ -11,8 +12,8 @@
 
 enum { LEAST_PAUSE = 4, MOST_PAUSE = 64 };
 
-/* A program's dot products and its sums of many fields behave differently, so calls are told apart by
- * the binary logarithm of their number of results. */
+/* A program's dot products and its sums of many fields behave differently, so calls are told apart
+ * by the binary logarithm of their number of results. */
 enum { CALL_CLASSES = 12 };
 
 static inline size_t call_class(size_t nresults)

@@ -47,16 +47,16 @@ void shmemi_make_bundles(const struct engine *engine, const struct bundles *bund
     for (size_t i = 0; i < bundles->count; i++) {
         struct arrays own = some_arrays(arrays, i * bundles->fields_each, bundles->fields_each);
         struct bundle *bundle = bundle_at(bundles, i);
-        *bundle = (struct bundle){
-            .start = start,
-            .count = arrays->nlocal,
-            .row_bytes = (uint16_t)(bundles->fields_each * elem_size(arrays->type)),
-            .type = (uint8_t)arrays->type,
-            .nfields = (uint8_t)own.count,
-            .capacity = (uint8_t)bundles->capacity,
-            .nsubtrees = nsubtrees,
-            .most_subtrees = nsubtrees,
-            .flags = (uint8_t)flags};
+        *bundle =
+            (struct bundle){.start = start,
+                            .count = arrays->nlocal,
+                            .row_bytes = (uint16_t)(bundles->fields_each * elem_size(arrays->type)),
+                            .type = (uint8_t)arrays->type,
+                            .nfields = (uint8_t)own.count,
+                            .capacity = (uint8_t)bundles->capacity,
+                            .nsubtrees = nsubtrees,
+                            .most_subtrees = nsubtrees,
+                            .flags = (uint8_t)flags};
         if (nsubtrees == 0 || !bundle_has_values(bundle))
             continue;
         if (engine == &shmemi_host_engine)
@@ -70,14 +70,15 @@ void shmemi_make_bundles(const struct engine *engine, const struct bundles *bund
 struct bundle_verdict shmemi_finish_bundles(void *results, const struct bundles *bundles)
 {
     const struct bundle *first = bundle_at(bundles, 0);
-    struct bundle_verdict verdict = {
-        .is_misplaced = first->flags & BUNDLE_IS_MISPLACED || (first->count && first->start != 0),
-        .was_misguessed = first->flags & BUNDLE_MISGUESSED};
+    struct bundle_verdict verdict = {.is_misplaced = first->flags & BUNDLE_IS_MISPLACED ||
+                                                     (first->count && first->start != 0),
+                                     .was_misguessed = first->flags & BUNDLE_MISGUESSED};
     for (size_t i = 0; i < bundles->count; i++)
         verdict.rows_needed = max_size(verdict.rows_needed, bundle_at(bundles, i)->most_subtrees);
     if (verdict.is_misplaced || verdict.rows_needed > bundles->capacity)
         return verdict;
     for (size_t i = 0; i < bundles->count; i++)
-        shmemi_variant->bundle_values((char *)results + i * first->row_bytes, bundle_at(bundles, i));
+        shmemi_variant->bundle_values((char *)results + i * first->row_bytes,
+                                      bundle_at(bundles, i));
     return verdict;
 }
