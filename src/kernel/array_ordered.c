@@ -93,7 +93,7 @@ TEMPLATE void shrink(enum elem_type type, void *sums, struct terms terms, size_t
     /* Two streams keep memory busy through the pauses between passes, which software prefetch does
      * only for the caches. A dot product has two already. */
     const bool halves = !terms.y && count == MOST_PASS_COUNT;
-    const size_t prefetched = terms.y || halves ? 0 : prefetch_end(terms.bytes, stride);
+    const size_t prefetched = terms.y || halves ? 0 : prefetch_end(terms, stride);
     for (size_t turn = 0; turn < groups; turn++) {
         const size_t g = halves ? turn / 2 + turn % 2 * (groups / 2) : turn, at = g * stride;
         if (at < prefetched)
@@ -157,26 +157,26 @@ TEMPLATE vec subtree_by_passes(enum elem_type type, struct terms terms, size_t c
     if (terms.y) {
         shrink(type, sums, terms, count);
         count /= fan_of(type);
-        terms = (struct terms){sums, NULL, 0};
+        terms = (struct terms){.x = sums};
     }
     for (; count * elem_size(type) >= pass_bytes(type); count /= fan_of(type)) {
-        shrink(type, sums, (struct terms){terms.x, NULL, terms.bytes}, count);
-        terms = (struct terms){sums, NULL, 0};
+        shrink(type, sums, (struct terms){.x = terms.x, .reach = terms.reach}, count);
+        terms = (struct terms){.x = sums};
     }
     return small_subtree(type, sums, NULL, count * elem_size(type));
 }
 
-/* The same for any number from a pass on. The array has `left` bytes from x on. */
+/* The same for any number from a pass on. */
 __attribute__((noinline)) static vec large_subtree(enum elem_type type, const char *x,
-                                                   const char *y, size_t left, size_t count)
+                                                   const char *y, size_t reach, size_t count)
 {
-    const struct terms terms = {x, y, left};
+    const struct terms terms = {x, y, count * elem_size(type), reach};
     if (count <= MOST_PASS_COUNT)
         return float_else_double(type) ? subtree_by_passes(TYPE_FLOAT, terms, count)
                                        : subtree_by_passes(TYPE_DOUBLE, terms, count);
     const struct terms rest = terms_after(terms, count / 2 * elem_size(type));
-    vec first = large_subtree(type, x, y, left, count / 2);
-    vec second = large_subtree(type, rest.x, rest.y, rest.bytes, count / 2);
+    vec first = large_subtree(type, x, y, reach, count / 2);
+    vec second = large_subtree(type, rest.x, rest.y, rest.reach, count / 2);
     return float_else_double(type) ? add_pairs(TYPE_FLOAT, first, second)
                                    : add_pairs(TYPE_DOUBLE, first, second);
 }
@@ -186,7 +186,7 @@ TEMPLATE vec subtree(enum elem_type type, struct terms terms, size_t bytes)
 {
     return bytes < pass_bytes(type)
                ? small_subtree(type, terms.x, terms.y, bytes)
-               : large_subtree(type, terms.x, terms.y, terms.bytes, bytes / elem_size(type));
+               : large_subtree(type, terms.x, terms.y, terms.reach, bytes / elem_size(type));
 }
 
 /* The tree over the lanes, in the first. */
@@ -215,10 +215,10 @@ TEMPLATE size_t subtree_bytes(enum elem_type type, uint64_t start, size_t count,
     return elem_size(type) << tree_level_at(start + done, count - done);
 }
 
-TEMPLATE void cover_one(enum elem_type type, char *rows, size_t row_bytes, const char *x,
-                        const char *y, uint64_t start, size_t count)
+TEMPLATE void cover_one(enum elem_type type, char *rows, size_t row_bytes, struct terms terms,
+                        uint64_t start)
 {
-    const struct terms terms = {x, y, count * elem_size(type)};
+    const size_t count = terms.bytes / elem_size(type);
     for (size_t at = 0, bytes; at < terms.bytes; at += bytes, rows += row_bytes) {
         bytes = subtree_bytes(type, start, count, at);
         vec lanes = subtree(type, terms_after(terms, at), bytes);
@@ -264,13 +264,12 @@ TEMPLATE void cover_group(enum elem_type type, bool are_products, char *rows, si
 }
 
 __attribute__((noinline)) static void cover_array(enum elem_type type, char *rows, size_t row_bytes,
-                                                  const char *x, const char *y, uint64_t start,
-                                                  size_t count)
+                                                  struct terms terms, uint64_t start)
 {
     if (float_else_double(type))
-        cover_one(TYPE_FLOAT, rows, row_bytes, x, y, start, count);
+        cover_one(TYPE_FLOAT, rows, row_bytes, terms, start);
     else
-        cover_one(TYPE_DOUBLE, rows, row_bytes, x, y, start, count);
+        cover_one(TYPE_DOUBLE, rows, row_bytes, terms, start);
 }
 
 TEMPLATE void cover_arrays(enum elem_type type, char *rows, size_t row_bytes,
@@ -281,8 +280,8 @@ TEMPLATE void cover_arrays(enum elem_type type, char *rows, size_t row_bytes,
         struct arrays group = some_arrays(arrays, first, VECTOR_BYTES / size);
         char *columns = rows + first * size;
         if (group.count == 1 || group.nlocal * size > MOST_GROUPED_BYTES) {
-            cover_array(type, columns, row_bytes, array_x(&group, 0), array_y(&group, 0), start,
-                        group.nlocal);
+            cover_array(type, columns, row_bytes, terms_of(arrays, first, type, arrays->ys != NULL),
+                        start);
             first++;
             continue;
         }
@@ -313,7 +312,9 @@ void PER_ISA(array_ordered)(enum elem_type type, struct tree_part *part, uint64_
     part->start = start;
     part->count = count;
     part->nsubtrees = (uint64_t)tree_subtree_count(start, count);
-    cover_array(type, (char *)part->subtrees, sizeof(double), x, y, start, count);
+    const size_t bytes = count * elem_size(type);
+    cover_array(type, (char *)part->subtrees, sizeof(double), (struct terms){x, y, bytes, bytes},
+                start);
     for (size_t i = 0; float_else_double(type) && i < part->nsubtrees; i++) {
         float sum;
         memcpy(&sum, &part->subtrees[i], sizeof sum);

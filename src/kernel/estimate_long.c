@@ -57,7 +57,8 @@ TEMPLATE bool are_all_negative(enum elem_type type, struct terms terms)
 /* Takes up to so many bytes from the front. */
 TEMPLATE struct terms take_block(struct terms *terms, size_t bytes)
 {
-    struct terms block = {terms->x, terms->y, bytes < terms->bytes ? bytes : terms->bytes};
+    struct terms block = *terms;
+    block.bytes = bytes < terms->bytes ? bytes : terms->bytes;
     *terms = terms_after(*terms, block.bytes);
     return block;
 }
@@ -94,7 +95,7 @@ TEMPLATE void add_long_floats(struct cascade *total, struct terms terms)
 {
     const bool prefetches = wants_prefetch(terms);
     while (terms.bytes) {
-        const size_t prefetched = prefetches ? prefetch_end(terms.bytes, STEP_BYTES) : 0;
+        const size_t prefetched = prefetches ? prefetch_end(terms, STEP_BYTES) : 0;
         struct terms block = take_block(&terms, FLOAT_STEPS * STEP_BYTES);
         struct float_sum chains[CHAINS];
         size_t at = 0;
@@ -192,7 +193,7 @@ TEMPLATE bool add_long_doubles(struct cascade *total, struct terms terms)
             rest = terms;
             sample = take_block(&rest, STEP_BYTES << DOUBLE_STEPS_LOG);
             if (!add_double_block(total, sample, pivot,
-                                  prefetches ? prefetch_end(terms.bytes, STEP_BYTES) : 0))
+                                  prefetches ? prefetch_end(terms, STEP_BYTES) : 0))
                 break;
         }
     }

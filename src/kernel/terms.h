@@ -9,33 +9,36 @@
 struct terms {
     const char *x, *y;
     size_t bytes;
+    size_t reach; /* the bytes from x to the end of the last field */
 };
 
 /* Tells the compiler which kind of terms a template is for. */
 TEMPLATE struct terms terms_of(const struct arrays *arrays, size_t index, enum elem_type type,
                                bool are_products)
 {
+    const size_t bytes = arrays->nlocal * elem_size(type), ld = arrays->ld * elem_size(type);
     if (!are_products)
-        return (struct terms){arrays->x + index * arrays->ld * elem_size(type), NULL,
-                              arrays->nlocal * elem_size(type)};
+        return (struct terms){arrays->x + index * ld, NULL, bytes,
+                              (arrays->count - 1 - index) * ld + bytes};
     const char *y = arrays->ys[index];
     if (!y)
         __builtin_unreachable();
-    return (struct terms){arrays->xs[index], y, arrays->nlocal * elem_size(type)};
+    return (struct terms){arrays->xs[index], y, bytes, bytes};
 }
 
 TEMPLATE struct terms terms_after(struct terms terms, size_t bytes)
 {
-    return (struct terms){terms.x + bytes, terms.y ? terms.y + bytes : NULL, terms.bytes - bytes};
+    return (struct terms){terms.x + bytes, terms.y ? terms.y + bytes : NULL, terms.bytes - bytes,
+                          terms.reach - bytes};
 }
 
 enum { PREFETCH_BYTES = 4096 };
 
-/* A prefetch from a page that is not mapped is slow, so it must stay within the array. This is the
+/* A prefetch from a page that is not mapped is slow, so it must stay within reach. This is the
  * byte up to which prefetch_terms may be called for so many bytes at a time. */
-TEMPLATE size_t prefetch_end(size_t array_bytes, size_t bytes)
+TEMPLATE size_t prefetch_end(struct terms terms, size_t bytes)
 {
-    return array_bytes > PREFETCH_BYTES + bytes ? array_bytes - PREFETCH_BYTES - bytes : 0;
+    return terms.reach > PREFETCH_BYTES + bytes ? terms.reach - PREFETCH_BYTES - bytes : 0;
 }
 
 /* Asks for what lies some way beyond bytes [at, at + bytes). */
