@@ -49,6 +49,7 @@ include tests/local.mk
 include tests/headers/local.mk
 include tests/unit/local.mk
 include tests/arith/local.mk
+include tests/summary/local.mk
 include tests/gpu/local.mk
 include tests/tools/local.mk
 include tests/release/local.mk

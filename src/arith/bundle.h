@@ -28,8 +28,8 @@ struct bundle {
     uint8_t flags;
 };
 
-static_assert(sizeof(struct bundle) + TREE_MAX_SUBTREES * sizeof(double) <= BUNDLE_MOST_BYTES,
-              "a bundle holds any part of one field");
+static_assert(sizeof(struct bundle) + sizeof(double[TREE_MAX_SUBTREES][2]) <= BUNDLE_MOST_BYTES,
+              "a bundle holds any part of two fields");
 
 ARITH_INLINE size_t bundle_bytes(size_t capacity, size_t row_bytes)
 {

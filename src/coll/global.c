@@ -18,7 +18,7 @@ struct batch_memory {
     union {
         struct estimate estimates[FIELDS_AT_ONCE];
         struct accum accums[FIELDS_AT_ONCE];
-        char bundles[FIELDS_AT_ONCE * (sizeof(struct bundle) + TREE_MAX_SUBTREES * sizeof(double))];
+        char bundles[BUNDLES_MOST_BYTES(FIELDS_AT_ONCE)];
     };
 };
 _Static_assert(sizeof(struct batch_memory) <= SCRATCH_BYTES, "a batch fits the scratch");

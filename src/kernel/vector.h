@@ -106,7 +106,9 @@ typedef vec_u64 vec;
 #define NATIVE_SIGNS_64(a) _mm512_movepi64_mask((__m512i)(a))
 #define NATIVE_WIDEN(a) _mm512_cvtps_pd(a)
 #define NATIVE_FMA(a, b, c) _mm512_fmadd_pd(a, b, c)
+#ifdef __AVX512F__ /* tests also build this for AVX2 */
 #define NATIVE_REGISTER "+v"
+#endif
 #define NATIVE_LOAD_PART(from, bytes, fill) \
     _mm512_mask_loadu_epi32((__m512i)(fill), (__mmask16)((1U << (bytes) / 4) - 1), from)
 #define NATIVE_STORE_PART(to, bytes, a) \

@@ -15,8 +15,10 @@ struct bundles {
     size_t fields_each, capacity;
 };
 
-/* Of narrays, with capacity <= TREE_MAX_SUBTREES rows. memory needs room for narrays bundles of
- * one field. */
+/* Even with the most rows, a bundle has room for two arrays. */
+#define BUNDLES_MOST_BYTES(narrays) ((size_t)((narrays) + 1) / 2 * BUNDLE_MOST_BYTES)
+
+/* capacity is at most TREE_MAX_SUBTREES rows. */
 struct bundles shmemi_plan_bundles(void *memory, enum elem_type type, size_t narrays,
                                    size_t capacity);
 

@@ -34,8 +34,8 @@ static const struct {
     SAMPLE(TYPE_COMPLEX_FLOAT, float _Complex, "complex float", CLASS_COMPLEX, TYPE_FLOAT),
     SAMPLE(TYPE_COMPLEX_DOUBLE, double _Complex, "complex double", CLASS_COMPLEX, TYPE_DOUBLE),
     SAMPLE(TYPE_ACCUM, struct accum, "accumulator", CLASS_PARTIAL, TYPE_ACCUM),
-    SAMPLE(TYPE_TREE_FLOAT, struct tree_part, "float tree part", CLASS_PARTIAL, TYPE_FLOAT),
-    SAMPLE(TYPE_TREE_DOUBLE, struct tree_part, "double tree part", CLASS_PARTIAL, TYPE_DOUBLE),
+    SAMPLE(TYPE_ESTIMATE, int64_t[4], "estimate", CLASS_PARTIAL, TYPE_ESTIMATE),
+    SAMPLE(TYPE_BUNDLE, char[2048], "bundle", CLASS_PARTIAL, TYPE_BUNDLE),
 };
 
 static void rows(void)
@@ -50,8 +50,6 @@ static void rows(void)
         CU_ASSERT_EQUAL(elem_real_type(type), expected[i].real);
         CU_ASSERT_EQUAL(is_floating(type), elem_class == CLASS_REAL || elem_class == CLASS_COMPLEX);
     }
-    CU_ASSERT_EQUAL(tree_part_type(TYPE_FLOAT), TYPE_TREE_FLOAT);
-    CU_ASSERT_EQUAL(tree_part_type(TYPE_DOUBLE), TYPE_TREE_DOUBLE);
     FOR_EACH_OP (op, OP_SUM, OP_PROD, OP_EXACT_SUM)
         CU_ASSERT(op_rounds(op));
     FOR_EACH_OP (op, OP_AND, OP_OR, OP_XOR, OP_MAX, OP_MIN)
@@ -75,9 +73,9 @@ static void formats(void)
     static const float f = -INFINITY;
     static const double d = -INFINITY;
     static const long double l = -INFINITY;
-    FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_COMPLEX_FLOAT, TYPE_TREE_FLOAT)
+    FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_COMPLEX_FLOAT)
         expect_format(type, FLT_MANT_DIG, FLT_MIN_EXP, FLT_MAX_EXP, &f, sizeof f);
-    FOR_EACH_TYPE (type, TYPE_DOUBLE, TYPE_COMPLEX_DOUBLE, TYPE_TREE_DOUBLE)
+    FOR_EACH_TYPE (type, TYPE_DOUBLE, TYPE_COMPLEX_DOUBLE)
         expect_format(type, DBL_MANT_DIG, DBL_MIN_EXP, DBL_MAX_EXP, &d, sizeof d);
     expect_format(TYPE_LONG_DOUBLE, LDBL_MANT_DIG, LDBL_MIN_EXP, LDBL_MAX_EXP, &l, sizeof l);
 }

@@ -68,7 +68,10 @@ static inline void run_on(const char *isa, void (*test)(void))
     }
 
 /* clang-format off */
-#ifdef __x86_64__
+#ifdef LANE_LOOPS /* scripts/check-wide-vectors has no other variant */
+#define ON_EACH_ISA(test) ON_ISA(test, lanes)
+#define EACH_ISA(name, test) {name " (64-byte vectors on AVX2)", test##_lanes}
+#elif defined(__x86_64__)
 #define ON_EACH_ISA(test) ON_ISA(test, sse2) ON_ISA(test, avx2) ON_ISA(test, avx512)
 #define EACH_ISA(name, test) \
     {name " (sse2)", test##_sse2}, {name " (avx2)", test##_avx2}, {name " (avx512)", test##_avx512}

@@ -35,53 +35,52 @@ static const struct {
     enum pattern pattern;
     enum reduce_mode mode;
     size_t bytes;
-    enum algorithm structure, on_node, between_nodes;
-    bool is_fixed_point;
+    enum algorithm structure, on_node, between_nodes, conversion;
 } defaults[] = {
-    {1,    2,  ALLREDUCE, MODE_FAST,    8192,    0, BUTTERFLY, 0, false},
-    {1,    2,  ALLREDUCE, MODE_FAST,    8200,    0, DIRECT, 0, false},
-    {1,    2,  ALLREDUCE, MODE_FAST,    32768,   0, DIRECT, 0, false},
-    {1,    2,  ALLREDUCE, MODE_FAST,    32776,   0, REDUCE_SCATTER, 0, false},
-    {1,    96, ALLREDUCE, MODE_ORDERED, 4680,    0, BUTTERFLY, 0, false},
-    {1,    96, ALLREDUCE, MODE_ORDERED, 4688,    0, REDUCE_SCATTER, 0, false},
-    {1,    8,  ALLREDUCE, MODE_EXACT,   8,       0, BUTTERFLY, 0, false},
-    {1,    9,  ALLREDUCE, MODE_EXACT,   8,       0, BUTTERFLY, 0, true},
-    {1,    9,  ALLREDUCE, MODE_EXACT,   4680,    0, REDUCE_SCATTER, 0, true},
-    {1,    9,  ALLREDUCE, MODE_EXACT,   4688,    0, REDUCE_SCATTER, 0, false},
-    {2,    1,  ALLREDUCE, MODE_EXACT,   1048568, HIERARCHICAL, 0, RECURSIVE_DOUBLING, false},
-    {2,    1,  ALLREDUCE, MODE_FAST,    1048576, HIERARCHICAL, 0, RECURSIVE_HALVING, false},
-    {3,    48, ALLREDUCE, MODE_FAST,    32760,   HIERARCHICAL, REDUCE_SCATTER, RECURSIVE_DOUBLING, false},
-    {3,    48, ALLREDUCE, MODE_FAST,    32768,   HIERARCHICAL, REDUCE_SCATTER, RECURSIVE_HALVING, false},
-    {1024, 64, ALLREDUCE, MODE_ORDERED, 8,       HIERARCHICAL, BUTTERFLY, RECURSIVE_DOUBLING, false},
-    {2,    3,  ALLREDUCE, MODE_ORDERED, 65536,   SUBTREES, DIRECT, RECURSIVE_DOUBLING, false},
-    {100,  48, ALLREDUCE, MODE_ORDERED, 696,     SUBTREES, DIRECT, RECURSIVE_DOUBLING, false},
-    {100,  48, ALLREDUCE, MODE_ORDERED, 704,     SUBTREES, REDUCE_SCATTER, RECURSIVE_DOUBLING, false},
-    {100,  48, ALLREDUCE, MODE_ORDERED, 16384,   SUBTREES, REDUCE_SCATTER, RECURSIVE_HALVING, false},
-    {2,    8,  ALLREDUCE, MODE_EXACT,   1 << 20, GATHER, DIRECT, RECURSIVE_HALVING, false},
-    {4,    8,  ALLREDUCE, MODE_EXACT,   1 << 20, GATHER, DIRECT, RECURSIVE_HALVING, false},
-    {5,    8,  ALLREDUCE, MODE_EXACT,   1 << 20, HIERARCHICAL, REDUCE_SCATTER, RECURSIVE_HALVING, true},
-    {2,    64, ALLREDUCE, MODE_EXACT,   256,     GATHER, DIRECT, RECURSIVE_DOUBLING, false},
-    {2,    64, ALLREDUCE, MODE_EXACT,   264,     HIERARCHICAL, BUTTERFLY, RECURSIVE_DOUBLING, true},
-    {1024, 64, ALLREDUCE, MODE_EXACT,   8,       HIERARCHICAL, BUTTERFLY, RECURSIVE_DOUBLING, true},
-    {4096, 1,  ALLREDUCE, MODE_EXACT,   16,      HIERARCHICAL, 0, RECURSIVE_DOUBLING, true},
-    {4096, 1,  ALLREDUCE, MODE_EXACT,   1 << 18, GATHER, 0, RECURSIVE_HALVING, false},
-    {1,    8,  SCAN,      MODE_EXACT,   8,       0, BUTTERFLY, 0, false},
-    {1,    9,  SCAN,      MODE_EXACT,   1 << 20, 0, BUTTERFLY, 0, true},
-    {9,    1,  SCAN,      MODE_ORDERED, 8,       FLAT, 0, RECURSIVE_DOUBLING, false},
-    {9,    56, SCAN,      MODE_EXACT,   8,       SUBTREES, DIRECT, RECURSIVE_DOUBLING, true},
-    {9,    2,  BROADCAST, MODE_FAST,    8192,    HIERARCHICAL, DIRECT, FOUR_ARY_TREE, false},
-    {9,    2,  BROADCAST, MODE_FAST,    8193,    HIERARCHICAL, DIRECT, BINARY_TREE, false},
-    {4,    1,  ALLTOALL,  MODE_FAST,    8,       FLAT, 0, PAIRWISE, false},
-    {5,    1,  ALLTOALL,  MODE_FAST,    256,     HIERARCHICAL, 0, BRUCK, false},
-    {5,    2,  ALLTOALL,  MODE_FAST,    64,      HIERARCHICAL, DIRECT, BRUCK, false},
-    {5,    2,  ALLTOALL,  MODE_FAST,    65,      HIERARCHICAL, DIRECT, PAIRWISE, false},
-    {5,    2,  ALLTOALL,  MODE_FAST,    256,     HIERARCHICAL, DIRECT, PAIRWISE, false},
-    {5,    2,  ALLTOALL,  MODE_FAST,    257,     FLAT, DIRECT, PAIRWISE, false},
-    {64,   96, ALLTOALL,  MODE_FAST,    10,      HIERARCHICAL, DIRECT, PAIRWISE, false},
-    {64,   96, ALLTOALL,  MODE_FAST,    11,      FLAT, DIRECT, PAIRWISE, false},
-    {4096, 4,  ALLTOALL,  MODE_FAST,    256,     FLAT, DIRECT, PAIRWISE, false},
-    {262145, 1, ALLTOALL, MODE_FAST,    1,       FLAT, 0, PAIRWISE, false},
-    {4096, 96, ALLTOALL,  MODE_FAST,    8,       FLAT, DIRECT, PAIRWISE, false},
+    {1,    2,  ALLREDUCE, MODE_FAST,    8192,    0, BUTTERFLY, 0, 0},
+    {1,    2,  ALLREDUCE, MODE_FAST,    8200,    0, DIRECT, 0, 0},
+    {1,    2,  ALLREDUCE, MODE_FAST,    32768,   0, DIRECT, 0, 0},
+    {1,    2,  ALLREDUCE, MODE_FAST,    32776,   0, REDUCE_SCATTER, 0, 0},
+    {1,    96, ALLREDUCE, MODE_ORDERED, 4680,    0, BUTTERFLY, 0, 0},
+    {1,    96, ALLREDUCE, MODE_ORDERED, 4688,    0, REDUCE_SCATTER, 0, 0},
+    {1,    8,  ALLREDUCE, MODE_EXACT,   8,       0, BUTTERFLY, 0, 0},
+    {1,    9,  ALLREDUCE, MODE_EXACT,   8,       0, BUTTERFLY, 0, ESTIMATES},
+    {1,    9,  ALLREDUCE, MODE_EXACT,   4680,    0, REDUCE_SCATTER, 0, ESTIMATES},
+    {1,    9,  ALLREDUCE, MODE_EXACT,   4688,    0, REDUCE_SCATTER, 0, 0},
+    {2,    1,  ALLREDUCE, MODE_EXACT,   1048568, HIERARCHICAL, 0, RECURSIVE_DOUBLING, 0},
+    {2,    1,  ALLREDUCE, MODE_FAST,    1048576, HIERARCHICAL, 0, RECURSIVE_HALVING, 0},
+    {3,    48, ALLREDUCE, MODE_FAST,    32760,   HIERARCHICAL, REDUCE_SCATTER, RECURSIVE_DOUBLING, 0},
+    {3,    48, ALLREDUCE, MODE_FAST,    32768,   HIERARCHICAL, REDUCE_SCATTER, RECURSIVE_HALVING, 0},
+    {1024, 64, ALLREDUCE, MODE_ORDERED, 8,       HIERARCHICAL, BUTTERFLY, RECURSIVE_DOUBLING, 0},
+    {2,    3,  ALLREDUCE, MODE_ORDERED, 65536,   SUBTREES, DIRECT, RECURSIVE_DOUBLING, 0},
+    {100,  48, ALLREDUCE, MODE_ORDERED, 696,     SUBTREES, DIRECT, RECURSIVE_DOUBLING, 0},
+    {100,  48, ALLREDUCE, MODE_ORDERED, 704,     SUBTREES, REDUCE_SCATTER, RECURSIVE_DOUBLING, 0},
+    {100,  48, ALLREDUCE, MODE_ORDERED, 16384,   SUBTREES, REDUCE_SCATTER, RECURSIVE_HALVING, 0},
+    {2,    8,  ALLREDUCE, MODE_EXACT,   1 << 20, GATHER, DIRECT, RECURSIVE_HALVING, 0},
+    {4,    8,  ALLREDUCE, MODE_EXACT,   1 << 20, GATHER, DIRECT, RECURSIVE_HALVING, 0},
+    {5,    8,  ALLREDUCE, MODE_EXACT,   1 << 20, HIERARCHICAL, REDUCE_SCATTER, RECURSIVE_HALVING, ESTIMATES},
+    {2,    64, ALLREDUCE, MODE_EXACT,   256,     GATHER, DIRECT, RECURSIVE_DOUBLING, 0},
+    {2,    64, ALLREDUCE, MODE_EXACT,   264,     HIERARCHICAL, BUTTERFLY, RECURSIVE_DOUBLING, ESTIMATES},
+    {1024, 64, ALLREDUCE, MODE_EXACT,   8,       HIERARCHICAL, BUTTERFLY, RECURSIVE_DOUBLING, ESTIMATES},
+    {4096, 1,  ALLREDUCE, MODE_EXACT,   16,      HIERARCHICAL, 0, RECURSIVE_DOUBLING, ESTIMATES},
+    {4096, 1,  ALLREDUCE, MODE_EXACT,   1 << 18, GATHER, 0, RECURSIVE_HALVING, 0},
+    {1,    8,  SCAN,      MODE_EXACT,   8,       0, BUTTERFLY, 0, 0},
+    {1,    9,  SCAN,      MODE_EXACT,   1 << 20, 0, BUTTERFLY, 0, FIXED_POINT},
+    {9,    1,  SCAN,      MODE_ORDERED, 8,       FLAT, 0, RECURSIVE_DOUBLING, 0},
+    {9,    56, SCAN,      MODE_EXACT,   8,       SUBTREES, DIRECT, RECURSIVE_DOUBLING, FIXED_POINT},
+    {9,    2,  BROADCAST, MODE_FAST,    8192,    HIERARCHICAL, DIRECT, FOUR_ARY_TREE, 0},
+    {9,    2,  BROADCAST, MODE_FAST,    8193,    HIERARCHICAL, DIRECT, BINARY_TREE, 0},
+    {4,    1,  ALLTOALL,  MODE_FAST,    8,       FLAT, 0, PAIRWISE, 0},
+    {5,    1,  ALLTOALL,  MODE_FAST,    256,     HIERARCHICAL, 0, BRUCK, 0},
+    {5,    2,  ALLTOALL,  MODE_FAST,    64,      HIERARCHICAL, DIRECT, BRUCK, 0},
+    {5,    2,  ALLTOALL,  MODE_FAST,    65,      HIERARCHICAL, DIRECT, PAIRWISE, 0},
+    {5,    2,  ALLTOALL,  MODE_FAST,    256,     HIERARCHICAL, DIRECT, PAIRWISE, 0},
+    {5,    2,  ALLTOALL,  MODE_FAST,    257,     FLAT, DIRECT, PAIRWISE, 0},
+    {64,   96, ALLTOALL,  MODE_FAST,    10,      HIERARCHICAL, DIRECT, PAIRWISE, 0},
+    {64,   96, ALLTOALL,  MODE_FAST,    11,      FLAT, DIRECT, PAIRWISE, 0},
+    {4096, 4,  ALLTOALL,  MODE_FAST,    256,     FLAT, DIRECT, PAIRWISE, 0},
+    {262145, 1, ALLTOALL, MODE_FAST,    1,       FLAT, 0, PAIRWISE, 0},
+    {4096, 96, ALLTOALL,  MODE_FAST,    8,       FLAT, DIRECT, PAIRWISE, 0},
 };
 // clang-format on
 
@@ -95,7 +94,7 @@ static void defaults_are_as_the_manual_says(void)
         bool is_expected = choice.structure == defaults[i].structure &&
                            choice.on_node == defaults[i].on_node &&
                            choice.between_nodes == defaults[i].between_nodes &&
-                           choice.is_fixed_point == defaults[i].is_fixed_point;
+                           choice.conversion == defaults[i].conversion;
         if (!is_expected)
             printf("# row %zu: %s, %s, %s\n", i, shmemi_algorithm_name(choice.structure),
                    shmemi_algorithm_name(choice.on_node),
@@ -107,12 +106,12 @@ static void defaults_are_as_the_manual_says(void)
 static bool is_valid(const struct shape *shape, struct request request, struct choice choice)
 {
     const bool has_rows = choice.structure == SUBTREES || choice.structure == GATHER;
-    if ((has_rows && choice.on_node == BUTTERFLY) || (choice.is_fixed_point && !request.is_exact))
+    if ((has_rows && choice.on_node == BUTTERFLY) || (choice.conversion && !request.is_exact))
         return false;
     if (choice.structure == FLAT && shape->most_members > 1)
         return false;
-    if (choice.is_fixed_point)
-        return true;
+    if (choice.conversion)
+        return choice.conversion == FIXED_POINT || request.pattern == ALLREDUCE;
     if (request.is_exact && shape->size > 2)
         return shape->nodes > 1 ? choice.structure == GATHER
                                 : choice.on_node != BUTTERFLY || shape->size <= 8;
@@ -148,7 +147,7 @@ static void rows_that_would_not_fit_a_stage_are_read_directly(void)
 {
     struct shape shape = shape_of(2, 300, true);
     struct request request = {
-        .pattern = ALLREDUCE, .bytes = MIB, .type = TYPE_TREE_DOUBLE, .order = RANK_ORDER};
+        .pattern = ALLREDUCE, .bytes = MIB, .type = TYPE_BUNDLE, .order = RANK_ORDER};
     CU_ASSERT_EQUAL(choose_algorithms(&shape, request, REDUCE_SCATTER).on_node, DIRECT);
     request.type = TYPE_DOUBLE;
     CU_ASSERT_EQUAL(choose_algorithms(&shape, request, REDUCE_SCATTER).on_node, REDUCE_SCATTER);

@@ -2,30 +2,14 @@
  * Usage: traffic CALL:MODE:BYTES...
  * On PE 0's standard error, SHMEM_DEBUG's lines for a call are followed by "sent" and the counts.
  */
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/sends.h"
 #include "support/testing.h"
 
 enum { MOST_PES = 16, MOST_BYTES = 2 << 20 };
-
-static int sent;
-
-/* The module finds this before UCX's own. */
-typedef void *tag_send(void *endpoint, const void *data, size_t count, uint64_t tag,
-                       const void *parameters);
-tag_send ucp_tag_send_nbx;
-void *ucp_tag_send_nbx(void *endpoint, const void *data, size_t count, uint64_t tag,
-                       const void *parameters)
-{
-    static tag_send *real;
-    if (!real)
-        *(void **)&real = dlsym(dlopen("libucp.so.0", RTLD_NOW | RTLD_NOLOAD), "ucp_tag_send_nbx");
-    sent++;
-    return real(endpoint, data, count, tag, parameters);
-}
 
 static void make_call(const char *call, shmem_team_t team, size_t bytes)
 {
