@@ -41,6 +41,17 @@ ARITH_INLINE enum accum_state accum_header_state(const struct accum *accum)
     return accum->flags & ACCUM_FLAG_OVERFLOW ? ACCUM_OVERFLOWED : ACCUM_OK;
 }
 
+/* No limb of a sound accumulator is larger in magnitude. */
+ARITH_INLINE uint64_t accum_limb_bound(const struct accum *accum)
+{
+    return accum->flags & SEEN_NOT_MINUS_ZERO ? (accum->pending + UINT64_C(1)) << LIMB_BITS : 0;
+}
+
+ARITH_INLINE struct limb_range accum_in_use(const struct accum *accum)
+{
+    return limbs_in_use(accum->limbs, ACCUM_LIMBS);
+}
+
 ARITH_INLINE enum accum_state accum_state(const struct accum *accum)
 {
     enum accum_state state = accum_header_state(accum);
@@ -48,18 +59,18 @@ ARITH_INLINE enum accum_state accum_state(const struct accum *accum)
         return state;
 
     /* Both differences are non-negative just when the limb is in [-bound, bound]. */
-    uint64_t bound = accum->flags & SEEN_NOT_MINUS_ZERO ? (accum->pending + UINT64_C(1)) << 32 : 0;
-    uint64_t signs = 0;
-    for (int i = 0; i < ACCUM_LIMBS; i++)
+    struct limb_range used = accum_in_use(accum);
+    uint64_t bound = accum_limb_bound(accum), signs = 0;
+    for (int i = used.first; i < used.end; i++)
         signs |= (bound - (uint64_t)accum->limbs[i]) | (bound + (uint64_t)accum->limbs[i]);
     return signs >> 63 ? ACCUM_DAMAGED : ACCUM_OK;
 }
 
-/* Passes all carries on. Equal sums of like terms then have equal bytes. */
-ARITH_INLINE void accum_normalize(struct accum *accum)
+/* A function whose name ends in _used is told a range outside which the limbs are zero. */
+ARITH_INLINE void accum_normalize_used(struct accum *accum, struct limb_range used)
 {
     int64_t *top = &accum->limbs[ACCUM_LIMBS - 1];
-    limbs_carry(accum->limbs, ACCUM_LIMBS);
+    limbs_carry_used(accum->limbs, ACCUM_LIMBS, used);
     if (*top < -ACCUM_TOP_LIMIT || *top > ACCUM_TOP_LIMIT) {
         accum->flags |= ACCUM_FLAG_OVERFLOW;
         *top = 0;
@@ -67,8 +78,14 @@ ARITH_INLINE void accum_normalize(struct accum *accum)
     accum->pending = 0;
 }
 
+/* Passes all carries on. Equal sums of like terms then have equal bytes. */
+ARITH_INLINE void accum_normalize(struct accum *accum)
+{
+    accum_normalize_used(accum, accum_in_use(accum));
+}
+
 /* To be called after adding straight to the limbs: at most ACCUM_MAX_PENDING additions, each of
- * which changed a limb by less than 2^32, for terms with these flags. */
+ * which changed a limb by at most 2^32, for terms with these flags. */
 ARITH_INLINE void accum_record(struct accum *accum, uint32_t additions, unsigned seen)
 {
     accum->version = ACCUM_VERSION;
@@ -116,23 +133,61 @@ ARITH_INLINE void accum_add_float_product(struct accum *accum, float x, float y)
     accum_add_term(accum, term_product(float_term(x), float_term(y)));
 }
 
-/* other may be accum itself. The result is normalized. */
-ARITH_INLINE void accum_merge(struct accum *accum, const struct accum *other)
+/* Adds a float or a double in the commonest case, or else changes nothing and returns false. The
+ * header must be sound, need no change of its flags and have room for one more addition; the value
+ * must be normal or zero. */
+ARITH_TEMPLATE bool accum_try_add(struct format format, struct accum *accum, uint64_t bits)
 {
-    for (int i = 0; i < ACCUM_LIMBS; i++)
+    uint64_t version_and_flags, pending_and_reserved;
+    memcpy(&version_and_flags, &accum->version, sizeof version_and_flags);
+    memcpy(&pending_and_reserved, &accum->pending, sizeof pending_and_reserved);
+    if (__builtin_expect(version_and_flags != (ACCUM_VERSION | (uint64_t)SEEN_ORDINARY << 32), 0) ||
+        __builtin_expect(pending_and_reserved >= ACCUM_MAX_PENDING - 1, 0))
+        return false;
+
+    uint64_t at_top = bits << (64 - 8 * format.bytes), leading = UINT64_C(1) << (format.digits - 1);
+    uint64_t field = at_top << 1 >> (64 - format.exponent_bits);
+    if (__builtin_expect(field - 1 >= (uint64_t)format_special_field(format) - 1, 0))
+        return at_top << 1 == 0;
+
+    uint64_t position = field + (uint64_t)(format_ulp(format, 1) - 1 - ACCUM_LOW * LIMB_BITS);
+    int64_t factor = (int64_t)((uint64_t)((int64_t)at_top >> 63 | 1) << position % LIMB_BITS);
+    int64_t significand = (int64_t)((bits & (leading - 1)) | leading);
+    pending_and_reserved++;
+    memcpy(&accum->pending, &pending_and_reserved, sizeof pending_and_reserved);
+    limbs_add_shifted(accum->limbs + position / LIMB_BITS, wide_product(significand, factor));
+    return true;
+}
+
+ARITH_INLINE void accum_merge_used(struct accum *accum, struct limb_range used,
+                                   const struct accum *other, struct limb_range other_used)
+{
+    for (int i = other_used.first; i < other_used.end; i++)
         accum->limbs[i] = (int64_t)((uint64_t)accum->limbs[i] + (uint64_t)other->limbs[i]);
     accum->flags |= other->flags;
     if (other->version > accum->version)
         accum->version = other->version;
-    accum_normalize(accum);
+    accum_normalize_used(accum, limb_range_union(used, other_used));
 }
 
-/* An accumulator that has overflowed gives NaN. */
-ARITH_INLINE uint128 accum_round(struct format format, const struct accum *accum)
+/* other may be accum itself. The result is normalized. */
+ARITH_INLINE void accum_merge(struct accum *accum, const struct accum *other)
+{
+    accum_merge_used(accum, accum_in_use(accum), other, accum_in_use(other));
+}
+
+ARITH_TEMPLATE uint128 accum_round_used(struct format format, const struct accum *accum,
+                                        struct limb_range used)
 {
     if (accum->flags & ACCUM_FLAG_OVERFLOW)
         return format_nan(format);
-    return limbs_round(format, accum->limbs, ACCUM_LOW, ACCUM_LIMBS, accum->flags);
+    return limbs_round_used(format, accum->limbs, ACCUM_LOW, used, accum->flags);
+}
+
+/* An accumulator that has overflowed gives NaN. */
+ARITH_TEMPLATE uint128 accum_round(struct format format, const struct accum *accum)
+{
+    return accum_round_used(format, accum, accum_in_use(accum));
 }
 
 ARITH_INLINE float accum_to_float(const struct accum *accum)

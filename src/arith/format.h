@@ -5,6 +5,9 @@
 #include "arith/inline.h"
 #include "arith/types.h"
 
+/* For a function that is several times as fast where its format is a constant. */
+#define ARITH_TEMPLATE __attribute__((always_inline)) ARITH_INLINE
+
 struct format {
     int digits;        /* of the significand, with its leading bit */
     int stored_digits; /* one fewer, except on the x87 */
@@ -136,11 +139,21 @@ ARITH_INLINE struct term term_product(struct term a, struct term b)
 
 /* Rounds significand * 2^exponent to nearest even. Bit 127 of the significand must be set; bit 0
  * may stand for any bits below it. */
-ARITH_INLINE uint128 format_round(struct format format, bool negative, uint128 significand,
-                                  int exponent)
+ARITH_TEMPLATE uint128 format_round(struct format format, bool negative, uint128 significand,
+                                    int exponent)
 {
     int least_ulp = format_ulp(format, 0);
     int dropped = 128 - format.digits;
+
+    /* Most floats and doubles take one word. The leading bit, and any carry, add to the field. */
+    int field_below = exponent + dropped - least_ulp;
+    if (format.digits <= 53 && field_below >= 0 && field_below < format_special_field(format) - 1) {
+        uint64_t top = (uint64_t)(significand >> 64) | ((uint64_t)significand != 0);
+        uint64_t kept = top >> (64 - format.digits), rest = top << format.digits;
+        return (uint64_t)format_pack(format, negative, field_below, 0) + kept +
+               ((rest | (kept & 1)) > UINT64_C(1) << 63);
+    }
+
     if (exponent + dropped < least_ulp)
         dropped = least_ulp - exponent;
     if (dropped > 128)
