@@ -1,21 +1,18 @@
 /* The exact sum of one array.
  *
- * Adding x to a much larger pivot keeps the part of x above the pivot's last place, and two
- * subtractions recover the rest exactly. The rest goes to the next level, whose pivot is smaller.
- * If the last level reaches down to the last place of every term, nothing is ever rounded away, and
- * each level's change from its pivot is an integer that the accumulator can take.
- *
- * The pivots for a block are chosen from the block before, so that memory is read in one steady
- * pass, which also finds the exponents that really occur. A block that they do not suit is summed
- * again, from the cache; one that no pivots suit is added a value at a time.
+ * A block of terms is deposited on levels of pivots (see deposit.h). These are chosen from the
+ * block before, so that memory is read in one steady pass, which also finds the exponents that
+ * really occur. A block that they do not suit is summed again, from the cache. Doubles that no
+ * pivots suit are scattered (see scatter.h).
  *
  * A pass reads two streams, x and y: the operands of a dot product, or two stretches of one array,
  * which a core fetches faster than one.
  */
 #include "arith/accum.h"
-#include "kernel/bins.h"
+#include "kernel/deposit.h"
 #include "kernel/exponent_range.h"
 #include "kernel/plain.h"
+#include "kernel/scatter.h"
 #include "kernel/variant.h"
 
 enum {
@@ -31,10 +28,14 @@ enum {
     NOT_FINITE = 1 << 16,
     BLOCK_BYTES = VECTOR_BYTES << STEPS_LOG,
     STRETCH_BYTES = 64 << 10,
-    PREFETCH_BYTES = 2048,
-    /* Shorter arrays are quicker to add one by one. */
-    MIN_VECTOR_COUNT = 32,
+    /* A first block of more than twice this has its pivots guessed from its start. */
+    SAMPLE_BYTES = 4 * VECTOR_BYTES,
+    /* Shorter arrays do not repay the choice of pivots. */
+    MIN_BLOCK_COUNT = 32,
 };
+
+_Static_assert(STRETCH_BYTES / sizeof(double) * 2 <= BIN_CAPACITY, "two stretches fit the bins");
+_Static_assert(MIN_BLOCK_COUNT * sizeof(float) >= 2 * (size_t)VECTOR_BYTES, "see last_step");
 
 enum terms { FLOATS, DOUBLES, FLOAT_PRODUCTS, DOUBLE_PRODUCTS };
 
@@ -48,6 +49,13 @@ struct plan {
     int top, levels;
 };
 
+/* Whole vectors of the two streams, and perhaps one more step that lies elsewhere. */
+struct block {
+    const char *x, *y;
+    size_t bytes;
+    const vec *last_step; /* its x and its y, or NULL */
+};
+
 struct block_sum {
     struct fields fields;
     int64_t totals[MAX_LEVELS]; /* each in units of its level's last place */
@@ -58,10 +66,9 @@ static inline int last_place(struct plan plan, int level)
     return plan.top + 1 - LEVEL_BITS * (level + 1);
 }
 
-/* 1.5 times a power of two, so that sums of either sign keep its exponent. */
 static inline uint64_t pivot_bits(struct plan plan, int level)
 {
-    return (uint64_t)(last_place(plan, level) + 1075) << 52 | UINT64_C(1) << 51;
+    return pivot_with_last_place(last_place(plan, level));
 }
 
 TEMPLATE enum elem_type operand_type(enum terms terms)
@@ -78,32 +85,6 @@ TEMPLATE bool are_products(enum terms terms)
 TEMPLATE int chains_of(enum terms terms)
 {
     return terms == FLOATS ? 4 : 2;
-}
-
-TEMPLATE void deposit(vec_f64 *sums, int first, int last, vec_f64 x)
-{
-    UNROLL
-    for (int level = first; level < last; level++) {
-        vec_f64 before = sums[level];
-        sums[level] += x;
-        x -= sums[level] - before;
-    }
-    if (first <= last)
-        sums[last] += x;
-}
-
-/* x * y - product, if nothing underflows. */
-TEMPLATE vec_f64 product_error(vec_f64 x, vec_f64 y, vec_f64 product)
-{
-#if HAVE_FMA
-    return (vec_f64)NATIVE_FMA(x, y, -product);
-#else
-    /* Dekker's product, on halves of 26 bits. */
-    const uint64_t half = UINT64_C(1) << 26;
-    vec_f64 x_high = (vec_f64)(((vec)x + half) & ~(2 * half - 1)), x_low = x - x_high;
-    vec_f64 y_high = (vec_f64)(((vec)y + half) & ~(2 * half - 1)), y_low = y - y_high;
-    return x_high * y_high - product + x_high * y_low + x_low * y_high + x_low * y_low;
-#endif
 }
 
 TEMPLATE struct exponent_range add_double_products(vec_f64 sums[][MAX_LEVELS], int levels,
@@ -146,8 +127,17 @@ TEMPLATE struct exponent_range add_step(enum terms terms, vec_f64 sums[][MAX_LEV
                        range_of(TYPE_DOUBLE, (vec)values[1]));
 }
 
-TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct block_sum *block,
-                         const char *x, const char *y, size_t bytes)
+TEMPLATE uint64_t sum_of_lanes(vec x)
+{
+    if (F64_LANES >= 8)
+        x += SHUFFLE_F64(x, x, PARTNER_LANE, 4 % F64_LANES);
+    if (F64_LANES >= 4)
+        x += SHUFFLE_F64(x, x, PARTNER_LANE, 2 % F64_LANES);
+    return (x + SHUFFLE_F64(x, x, PARTNER_LANE, 1))[0];
+}
+
+TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct block_sum *sum,
+                         const struct block *block)
 {
     vec_f64 sums[MAX_CHAINS][MAX_LEVELS];
     UNROLL
@@ -158,44 +148,54 @@ TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct 
     }
 
     struct exponent_range range = range_empty();
-    for (size_t at = 0; at < bytes; at += VECTOR_BYTES) {
-        prefetch(x, at + PREFETCH_BYTES);
-        prefetch(y, at + PREFETCH_BYTES);
-        range = range_union(range, add_step(terms, sums, levels, x + at, y + at));
+    for (struct block part = *block;;) {
+        for (size_t at = 0; at < part.bytes; at += VECTOR_BYTES) {
+            prefetch(part.x, at + PREFETCH_BYTES);
+            prefetch(part.y, at + PREFETCH_BYTES);
+            range = range_union(range, add_step(terms, sums, levels, part.x + at, part.y + at));
+        }
+        if (!part.last_step)
+            break;
+        part = (struct block){(const char *)&part.last_step[0], (const char *)&part.last_step[1],
+                              VECTOR_BYTES, NULL};
     }
 
-    block->fields = range_fields(terms == FLOATS ? TYPE_FLOAT : TYPE_DOUBLE, range);
+    sum->fields = range_fields(terms == FLOATS ? TYPE_FLOAT : TYPE_DOUBLE, range);
     UNROLL
     for (int level = 0; level < levels; level++) {
         vec changes = {0};
         UNROLL
         for (int c = 0; c < chains_of(terms); c++)
             changes += (vec)sums[c][level] - pivot_bits(plan, level);
-        uint64_t total = 0;
-        UNROLL
-        for (int lane = 0; lane < F64_LANES; lane++)
-            total += changes[lane];
-        block->totals[level] = (int64_t)total;
+        sum->totals[level] = (int64_t)sum_of_lanes(changes);
     }
 }
 
-TEMPLATE void sum_block(enum terms terms, struct plan plan, struct block_sum *block, const void *x,
-                        const void *y, size_t bytes)
+/* Beyond this many levels, it is quicker to scatter. */
+TEMPLATE int most_levels(enum terms terms)
+{
+    if (operand_type(terms) == TYPE_FLOAT || VECTOR_BYTES == 64)
+        return MAX_LEVELS;
+    return terms == DOUBLES ? 4 : 6;
+}
+
+TEMPLATE void sum_block(enum terms terms, struct plan plan, struct block_sum *sum,
+                        const struct block *block)
 {
     if (terms == FLOATS && plan.levels == 1)
-        sum_levels(terms, 1, plan, block, x, y, bytes);
+        sum_levels(terms, 1, plan, sum, block);
     else if (terms != DOUBLE_PRODUCTS && plan.levels == 2)
-        sum_levels(terms, 2, plan, block, x, y, bytes);
+        sum_levels(terms, 2, plan, sum, block);
     else if (plan.levels == 3)
-        sum_levels(terms, 3, plan, block, x, y, bytes);
+        sum_levels(terms, 3, plan, sum, block);
     else if (plan.levels == 4)
-        sum_levels(terms, 4, plan, block, x, y, bytes);
-    else if (plan.levels == 6)
-        sum_levels(terms, 6, plan, block, x, y, bytes);
-    else if (plan.levels == MAX_LEVELS)
-        sum_levels(terms, MAX_LEVELS, plan, block, x, y, bytes);
+        sum_levels(terms, 4, plan, sum, block);
+    else if (most_levels(terms) >= 6 && plan.levels == 6)
+        sum_levels(terms, 6, plan, sum, block);
+    else if (most_levels(terms) == MAX_LEVELS && plan.levels == MAX_LEVELS)
+        sum_levels(terms, MAX_LEVELS, plan, sum, block);
     else
-        sum_levels(terms, 0, plan, block, x, y, bytes);
+        sum_levels(terms, 0, plan, sum, block);
 }
 
 TEMPLATE struct span span_of(enum terms terms, struct fields fields)
@@ -219,13 +219,13 @@ static inline bool plan_suits(struct plan plan, struct span span)
 }
 
 /* The fewest levels that suit the span, with some of the room to spare left above it. */
-static inline struct plan plan_for(struct span span)
+TEMPLATE struct plan plan_for(enum terms terms, struct span span)
 {
     int bits = span.top - span.bottom + 1;
     int levels = (bits + LEVEL_BITS - 1) / LEVEL_BITS;
     if (levels > 4)
         levels += levels % 2;
-    if (levels > MAX_LEVELS || span.top > HIGHEST_TOP || span.bottom < LOWEST_BOTTOM)
+    if (levels > most_levels(terms) || span.top > HIGHEST_TOP || span.bottom < LOWEST_BOTTOM)
         return (struct plan){0, 0};
 
     int top = span.top + (levels * LEVEL_BITS - bits) / 4;
@@ -234,89 +234,148 @@ static inline struct plan plan_for(struct span span)
     return (struct plan){top < HIGHEST_TOP ? top : HIGHEST_TOP, levels};
 }
 
-static inline void commit(struct accum *accum, struct plan plan, const struct block_sum *block)
+static inline void commit(struct accum *accum, struct plan plan, const struct block_sum *sum)
 {
     for (int level = 0; level < plan.levels; level++) {
-        int64_t total = block->totals[level];
-        limbs_add(accum->limbs, last_place(plan, level) - ACCUM_LOW * LIMB_BITS,
-                  (uint64_t)(total < 0 ? -total : total), total < 0);
+        unsigned position = (unsigned)(last_place(plan, level) - ACCUM_LOW * LIMB_BITS);
+        limbs_add_shifted(accum->limbs + position / LIMB_BITS,
+                          wide_product(sum->totals[level], INT64_C(1) << position % LIMB_BITS));
     }
     accum_record(accum, (uint32_t)plan.levels, SEEN_ORDINARY);
 }
 
-/* What passes from block to block. */
-struct progress {
-    struct accum *accum;
-    struct plan plan;
-    struct bins bins;
-};
-
-TEMPLATE void add_plainly(enum terms terms, struct accum *accum, const void *x, const void *y,
-                          size_t count)
+static inline bool are_all_zero(struct fields fields)
 {
-    shmemi_accum_add_plain(operand_type(terms), accum, x, are_products(terms) ? y : NULL, count);
-    if (!are_products(terms))
-        shmemi_accum_add_plain(operand_type(terms), accum, y, NULL, count);
+    return fields.least > fields.most && fields.most == 0;
 }
 
-TEMPLATE void add_block(enum terms terms, struct progress *progress, const void *x, const void *y,
-                        size_t bytes)
+/* Any guess is safe, since the pass checks it. A few bits on either side allow for the terms that
+ * the sample has missed. */
+TEMPLATE struct plan guess_plan(enum terms terms, const struct block *block)
+{
+    struct block sample = {block->x, block->y, SAMPLE_BYTES, NULL};
+    struct block_sum sum;
+    sum_levels(terms, 0, (struct plan){0, 0}, &sum, &sample);
+    if (are_all_zero(sum.fields))
+        return (struct plan){0, 0};
+    struct span span = span_of(terms, sum.fields);
+    return plan_for(terms, (struct span){span.top + 3, span.bottom - 5});
+}
+
+enum outcome { ADDED, ALL_ZERO, UNSUITED };
+
+/* Starts with the plan given, and leaves one for the next block. */
+TEMPLATE enum outcome add_block(enum terms terms, struct accum *accum, struct plan *next,
+                                const struct block *block)
+{
+    if (next->levels == 0 && block->bytes > 2 * (size_t)SAMPLE_BYTES)
+        *next = guess_plan(terms, block);
+    do {
+        struct plan plan = *next;
+        struct block_sum sum;
+        sum_block(terms, plan, &sum, block);
+        if (are_all_zero(sum.fields))
+            return ALL_ZERO;
+
+        struct span span = span_of(terms, sum.fields);
+        struct plan best = plan_for(terms, span);
+        if (plan_suits(plan, span)) {
+            commit(accum, plan, &sum);
+            if (best.levels < plan.levels)
+                *next = best;
+            return ADDED;
+        }
+        *next = best;
+    } while (next->levels > 0);
+    return UNSUITED;
+}
+
+/* Adds x_bytes of the stream x and y_bytes of y, which for products are the same. */
+TEMPLATE void add_plainly(enum terms terms, struct accum *accum, const char *x, size_t x_bytes,
+                          const char *y, size_t y_bytes)
 {
     enum elem_type type = operand_type(terms);
-    size_t count = bytes / elem_size(type);
-    struct span span;
+    shmemi_accum_add_plain(type, accum, x, are_products(terms) ? y : NULL,
+                           x_bytes / elem_size(type));
+    if (!are_products(terms))
+        shmemi_accum_add_plain(type, accum, y, NULL, y_bytes / elem_size(type));
+}
+
+/* Makes one step of the last bytes of a stretch, which are too few for one. It reads the vectors
+ * that end where the stretch does, and clears what other steps take. */
+TEMPLATE void make_last_step(enum terms terms, vec step[2], const char *x_end, const char *y_end,
+                             size_t bytes)
+{
+#define LANE_OFFSET(i, unused) (4 * (i))
+    vec_i32 offsets = (vec_i32){EACH_F32(LANE_OFFSET, )} + (int32_t)bytes;
+    vec last = (vec)(offsets >= VECTOR_BYTES), before_last = (vec)(offsets >= 2 * VECTOR_BYTES);
+    step[0] = are_products(terms) ? vec_load(x_end - VECTOR_BYTES, 0) & last
+                                  : vec_load(y_end - 2 * (size_t)VECTOR_BYTES, 0) & before_last;
+    step[1] = vec_load(y_end - VECTOR_BYTES, 0) & last;
+}
+
+/* Adds bytes of each stream in whole vectors, and then extra bytes, too few for a step: those that
+ * follow y, and for products those that follow x too. */
+TEMPLATE void add_stretch(enum terms terms, struct accum *accum, struct plan *plan, const char *x,
+                          const char *y, size_t bytes, size_t extra)
+{
+    vec last_step[2];
+    if (extra)
+        make_last_step(terms, last_step, x + bytes + (are_products(terms) ? extra : 0),
+                       y + bytes + extra, extra);
+    size_t at = 0;
     do {
-        struct plan plan = progress->plan;
-        struct block_sum block;
-        sum_block(terms, plan, &block, x, y, bytes);
-        if (block.fields.least > block.fields.most && block.fields.most == 0) {
-            /* Zeros matter only while the sign of a zero sum is open. */
-            if (!(progress->accum->flags & SEEN_NOT_MINUS_ZERO))
-                add_plainly(terms, progress->accum, x, y, count);
+        size_t left = bytes - at, y_extra = left + extra <= BLOCK_BYTES ? extra : 0;
+        size_t x_extra = are_products(terms) ? y_extra : 0;
+        struct block block = {x + at, y + at, left < BLOCK_BYTES ? left : BLOCK_BYTES,
+                              y_extra ? last_step : NULL};
+        enum outcome outcome = add_block(terms, accum, plan, &block);
+
+        /* The rest of the stretch is likely to be no better. */
+        if (outcome == UNSUITED && terms == DOUBLES) {
+            scatter_values(accum, x + at, y + at, left / sizeof(double), extra / sizeof(double));
             return;
         }
-
-        span = span_of(terms, block.fields);
-        struct plan best = plan_for(span);
-        if (plan_suits(plan, span)) {
-            commit(progress->accum, plan, &block);
-            if (best.levels < plan.levels)
-                progress->plan = best;
+        if (outcome == UNSUITED && terms == DOUBLE_PRODUCTS) {
+            scatter_products(accum, x + at, y + at, left / sizeof(double), extra / sizeof(double));
             return;
         }
-        progress->plan = best;
-    } while (progress->plan.levels > 0);
+        /* Zeros matter only while the sign of a zero sum is open. */
+        if (outcome == UNSUITED || (outcome == ALL_ZERO && !(accum->flags & SEEN_NOT_MINUS_ZERO)))
+            add_plainly(terms, accum, block.x, block.bytes + x_extra, block.y,
+                        block.bytes + y_extra);
+        at += block.bytes;
+        extra -= y_extra;
+    } while (at < bytes || extra);
+}
 
-    /* A plan can hold any finite floats. */
-    if (terms != DOUBLES || span.top == NOT_FINITE) {
-        add_plainly(terms, progress->accum, x, y, count);
-    } else {
-        shmemi_bins_add(&progress->bins, x, count);
-        shmemi_bins_add(&progress->bins, y, count);
+TEMPLATE void add_stretches(enum terms terms, struct accum *accum, const char *x, const char *y,
+                            size_t count)
+{
+    struct plan plan = {0, 0};
+    size_t total = count * elem_size(operand_type(terms)), streams = are_products(terms) ? 1 : 2;
+    for (size_t done = 0; done < total;) {
+        size_t left = total - done, bytes = left / streams / VECTOR_BYTES * VECTOR_BYTES;
+        size_t extra = bytes <= STRETCH_BYTES ? left - streams * bytes : 0;
+        bytes = bytes < STRETCH_BYTES ? bytes : STRETCH_BYTES;
+        add_stretch(terms, accum, &plan, x + done,
+                    are_products(terms) ? y + done : x + done + bytes, bytes, extra);
+        done += streams * bytes + extra;
     }
 }
 
-/* Adds whole vectors, and returns how many elements that was. */
-TEMPLATE size_t add_vectors(enum terms terms, struct accum *accum, const char *x, const char *y,
-                            size_t count)
+/* Out of line, so that a short array does not pay for the registers and the stack of this. */
+__attribute__((noinline)) static void add_long(enum elem_type type, struct accum *accum,
+                                               const void *x, const void *y, size_t count)
 {
-    struct progress progress;
-    progress.accum = accum;
-    progress.plan = (struct plan){0, 0};
-    progress.bins.in_use = false;
-
-    size_t size = elem_size(operand_type(terms)), stretches = are_products(terms) ? 1 : 2, done = 0;
-    while (count * size - done >= stretches * VECTOR_BYTES) {
-        size_t bytes = (count * size - done) / stretches / VECTOR_BYTES * VECTOR_BYTES;
-        bytes = bytes < STRETCH_BYTES ? bytes : STRETCH_BYTES;
-        const char *first = x + done, *second = are_products(terms) ? y + done : first + bytes;
-        for (size_t at = 0; at < bytes; at += BLOCK_BYTES)
-            add_block(terms, &progress, first + at, second + at,
-                      bytes - at < BLOCK_BYTES ? bytes - at : BLOCK_BYTES);
-        done += stretches * bytes;
-    }
-    shmemi_bins_empty_into(&progress.bins, accum);
-    return done / size;
+    if (float_else_double(type) && y)
+        add_stretches(FLOAT_PRODUCTS, accum, x, y, count);
+    else if (float_else_double(type))
+        add_stretches(FLOATS, accum, x, NULL, count);
+    else if (y)
+        add_stretches(DOUBLE_PRODUCTS, accum, x, y, count);
+    else
+        add_stretches(DOUBLES, accum, x, NULL, count);
 }
 
 /* shmemi_array_exact_sse2, shmemi_array_exact_avx2,
@@ -324,16 +383,12 @@ TEMPLATE size_t add_vectors(enum terms terms, struct accum *accum, const char *x
 void PER_ISA(array_exact)(enum elem_type type, struct accum *accum, const void *x, const void *y,
                           size_t count)
 {
-    size_t done = 0;
-    if (count >= MIN_VECTOR_COUNT && float_else_double(type))
-        done = y ? add_vectors(FLOAT_PRODUCTS, accum, x, y, count)
-                 : add_vectors(FLOATS, accum, x, NULL, count);
-    else if (count >= MIN_VECTOR_COUNT)
-        done = y ? add_vectors(DOUBLE_PRODUCTS, accum, x, y, count)
-                 : add_vectors(DOUBLES, accum, x, NULL, count);
-
-    size_t offset = done * elem_size(type);
-    if (done < count)
-        shmemi_accum_add_plain(type, accum, (const char *)x + offset,
-                               y ? (const char *)y + offset : NULL, count - done);
+    if (count >= MIN_BLOCK_COUNT)
+        add_long(type, accum, x, y, count);
+    else if (type != TYPE_DOUBLE)
+        shmemi_accum_add_plain(type, accum, x, y, count);
+    else if (y)
+        scatter_products_to_limbs(accum, x, y, count);
+    else
+        scatter_values_to_limbs(accum, x, count);
 }

@@ -1,50 +1,31 @@
 #include "kernel/bins.h"
 
-/* Several values are read before any bin is written, so that no load waits to learn the address of
- * a store. */
-enum { BATCH = 4 };
-
-__attribute__((always_inline)) static inline void add_batch(struct format format, uint128 *sums,
-                                                            const void *x, size_t first, size_t n)
+/* Adds two neighbouring words of each bin. Goes three limbs beyond the last bin's first. */
+static inline void add_pairs(struct accum *accum, int exponent, const int64_t *pair,
+                             const int64_t *end, int nwords)
 {
-    uint64_t leading = (uint64_t)format_leading_bit(format), bits[BATCH];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < n; i++)
-        bits[i] = (uint64_t)format_load(format, x, first + i);
-#pragma GCC unroll 4
-    for (size_t i = 0; i < n; i++) {
-        uint64_t head = bits[i] >> format.stored_digits, fraction = bits[i] & (leading - 1);
-        /* A subnormal has the last place of exponent field 1. */
-        bool normal = (head & (uint64_t)format_special_field(format)) != 0;
-        uint64_t significand = fraction + (normal ? leading : fraction);
-        sums[head / BIN_EXPONENTS] += (uint128)significand * (UINT64_C(1) << head % BIN_EXPONENTS);
+    int64_t *limb = accum->limbs + (limb_of(exponent) - ACCUM_LOW);
+    int64_t low_unit = INT64_C(1) << (exponent & (LIMB_BITS - 1));
+    int64_t high_unit = low_unit << (BIN_WORD_BITS - LIMB_BITS);
+
+    /* The carry is in units of the next limb. With words up to 2^56 and an exponent at most 26 bits
+     * into its limb, it stays below 2^(56 + 26 + 10 + 1). */
+    int128 carry = 0;
+    for (; pair < end; pair += nwords) {
+        carry += wide_product(pair[0], low_unit);
+        *limb++ += (uint32_t)carry;
+        carry = (carry >> LIMB_BITS) + wide_product(pair[1], high_unit);
     }
+    limbs_add_shifted(limb, carry);
 }
 
-__attribute__((always_inline)) static inline void add_values(struct format format, uint128 *sums,
-                                                             const void *x, size_t count)
+void shmemi_bins_empty_into(const int64_t *bins, int nbins, int nwords, int exponent,
+                            struct accum *accum)
 {
-    size_t i = 0;
-    for (; i + BATCH <= count; i += BATCH)
-        add_batch(format, sums, x, i, BATCH);
-    for (; i < count; i++)
-        add_batch(format, sums, x, i, 1);
-}
-
-void shmemi_bins_add(struct bins *bins, const void *x, size_t count)
-{
-    if (!bins->in_use)
-        *bins = (struct bins){.in_use = true};
-    add_values(format_of(TYPE_DOUBLE), bins->sums, x, count);
-}
-
-void shmemi_bins_empty_into(const struct bins *bins, struct accum *accum)
-{
-    struct format format = format_of(TYPE_DOUBLE);
-    int per_sign = (1 << format.exponent_bits) / BIN_EXPONENTS;
-    for (int bin = 0; bins->in_use && bin < 2 * per_sign; bin++) {
-        int exponent = format_ulp(format, 1) - 1 + bin % per_sign * BIN_EXPONENTS;
-        struct term term = {bins->sums[bin], exponent, bin >= per_sign, SEEN_ORDINARY};
-        accum_add_term(accum, term);
-    }
+    struct limb_range used = limbs_in_use(bins, nbins * nwords);
+    int first = used.first / nwords, end = (used.end + nwords - 1) / nwords;
+    for (int w = 0; w < nwords; w += 2)
+        add_pairs(accum, exponent + first * LIMB_BITS + w * BIN_WORD_BITS,
+                  &bins[first * nwords + w], &bins[(ptrdiff_t)end * nwords], nwords);
+    accum_record(accum, (uint32_t)nwords / 2, SEEN_ORDINARY);
 }

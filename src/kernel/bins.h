@@ -1,21 +1,16 @@
-/* Exact sums of values whose exponents are too far apart for vectors. A value goes, with one
- * 128-bit addition, to the bin of its sign and the top bits of its exponent. */
+/* Sums of terms whose exponents are far apart. Bin b holds those near 2^(32 b) as a few integers,
+ * which one vector addition updates. scatter.h fills the bins. */
 #ifndef KERNEL_BINS_H
 #define KERNEL_BINS_H
 
-#include "arith/elements.h"
+#include "arith/accum.h"
 
-enum { BIN_EXPONENTS = 32, BIN_COUNT = 2 * 2048 / BIN_EXPONENTS };
+/* A term changes a word by at most 2^BIN_WORD_BITS, so no word of a full bin exceeds 2^56. */
+enum { BIN_WORD_BITS = 42, BIN_CAPACITY = 1 << 14 };
 
-/* A value is less than 2^84 of its bin's units, so a bin holds 2^44 of them. */
-struct bins {
-    bool in_use; /* sums is cleared when this is first set */
-    uint128 sums[BIN_COUNT];
-};
-
-/* Adds finite doubles. Whatever they are, the accumulator learns of a term other than -0.
- */
-void shmemi_bins_add(struct bins *bins, const void *x, size_t count);
-void shmemi_bins_empty_into(const struct bins *bins, struct accum *accum);
+/* Bin b is the sum of its nwords words, w from 0, times 2^(exponent + 32 b + BIN_WORD_BITS w).
+ * nwords is even. The accumulator learns of a term other than -0. */
+void shmemi_bins_empty_into(const int64_t *bins, int nbins, int nwords, int exponent,
+                            struct accum *accum);
 
 #endif

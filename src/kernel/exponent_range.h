@@ -39,17 +39,23 @@ TEMPLATE struct exponent_range range_of(enum elem_type type, vec x)
     return (struct exponent_range){magnitude, magnitude + (DOUBLE_SIGN - 1)};
 }
 
+#define PARTNER_LANE(i, distance) ((i) ^ (distance))
+#define RANGE_OF_PARTNERS(range, distance)                                                    \
+    ((struct exponent_range){SHUFFLE_F64((range).most, (range).most, PARTNER_LANE, distance), \
+                             SHUFFLE_F64((range).least, (range).least, PARTNER_LANE, distance)})
+
 TEMPLATE struct fields range_fields(enum elem_type type, struct exponent_range range)
 {
-    int stride = (int)elem_size(type) / 2;
+    if (F64_LANES >= 8)
+        range = range_union(range, RANGE_OF_PARTNERS(range, 4 % F64_LANES));
+    if (F64_LANES >= 4)
+        range = range_union(range, RANGE_OF_PARTNERS(range, 2 % F64_LANES));
+    range = range_union(range, RANGE_OF_PARTNERS(range, 1));
+    if (float_else_double(type))
+        range = range_union(range, (struct exponent_range){range.most << 32, range.least << 32});
+
     int fraction_bits = 15 - format_of(type).exponent_bits;
-    int most = 0, least = INT16_MAX;
-    UNROLL
-    for (int i = stride - 1; i < VECTOR_BYTES / 2; i += stride) {
-        int lane_most = ((vec_i16)range.most)[i], lane_least = ((vec_i16)range.least)[i];
-        most = lane_most > most ? lane_most : most;
-        least = lane_least < least ? lane_least : least;
-    }
+    int most = ((vec_i16)range.most)[3], least = ((vec_i16)range.least)[3];
     return (struct fields){(least - INT16_MIN) >> fraction_bits, most >> fraction_bits};
 }
 

@@ -1,0 +1,44 @@
+/* Splitting doubles and their products without error.
+ *
+ * Adding x to a much larger pivot keeps the part of x above the pivot's last place, and two
+ * subtractions recover the rest exactly. The rest goes to the next level, whose pivot is smaller.
+ * If the last level reaches down to the last place of every term, nothing is ever rounded away, and
+ * each level's change from its pivot is an integer that the accumulator can take. */
+#ifndef KERNEL_DEPOSIT_H
+#define KERNEL_DEPOSIT_H
+
+#include "kernel/vector.h"
+
+/* The bits of 1.5 times a power of two, so that sums of either sign keep its exponent. */
+TEMPLATE uint64_t pivot_with_last_place(int exponent)
+{
+    return (uint64_t)(exponent + 1075) << 52 | UINT64_C(1) << 51;
+}
+
+TEMPLATE void deposit(vec_f64 *sums, int first, int last, vec_f64 x)
+{
+    UNROLL
+    for (int level = first; level < last; level++) {
+        vec_f64 before = sums[level];
+        sums[level] += x;
+        x -= sums[level] - before;
+    }
+    if (first <= last)
+        sums[last] += x;
+}
+
+/* x * y - product, if nothing underflows. */
+TEMPLATE vec_f64 product_error(vec_f64 x, vec_f64 y, vec_f64 product)
+{
+#if HAVE_FMA
+    return (vec_f64)NATIVE_FMA(x, y, -product);
+#else
+    /* Dekker's product, on halves of 26 bits. */
+    const uint64_t half = UINT64_C(1) << 26;
+    vec_f64 x_high = (vec_f64)(((vec)x + half) & ~(2 * half - 1)), x_low = x - x_high;
+    vec_f64 y_high = (vec_f64)(((vec)y + half) & ~(2 * half - 1)), y_low = y - y_high;
+    return x_high * y_high - product + x_high * y_low + x_low * y_high + x_low * y_low;
+#endif
+}
+
+#endif

@@ -1,0 +1,299 @@
+/* Exact sums of doubles and their products, at a cost that does not depend on their exponents.
+ *
+ * The top six bits of a double's exponent field are its bin, b. Scaled by 2^(1023 - 32 b), which is
+ * exact, any finite double is a multiple of 2^-52 below 2^32. A product of two is then a multiple
+ * of 2^-104 below 2^64, in the sum of their bins. So the same pivots cut every term into a few
+ * integers, a vector at a time, and only adding those to their places goes term by term.
+ *
+ * A few terms are cut at the accumulator's limbs and added there. Many are cut into wider words,
+ * and added to bins with fewer instructions. */
+#ifndef KERNEL_SCATTER_H
+#define KERNEL_SCATTER_H
+
+#include "kernel/bins.h"
+#include "kernel/deposit.h"
+#include "kernel/plain.h"
+
+enum {
+    SCALE_BIAS = 1023,
+    MAX_WORDS = 6,
+    /* Terms that are cut before any goes to the limbs, since one that is not finite must not. */
+    BATCH = 32,
+    /* Fewer terms do not repay clearing and emptying the bins. */
+    MIN_BINNED_COUNT = 160,
+    /* Terms go to the bins a cache line at a time, this many lines after they were cut. Cutting has
+     * a long latency, which the additions then hide. */
+    LINE_TERMS = LINE_BYTES / sizeof(double),
+    LINES_AHEAD = 4,
+    PREFETCH_BYTES = 2048,
+};
+
+#define BIN_FIELD (UINT64_C(0x3f) << 57)
+
+/* Word w of a scaled term has the last place 2^(bottom + w * bits). */
+struct cut {
+    int operands; /* 2 for products */
+    int words, bits, bottom;
+};
+
+/* The lowest word starts a limb: -65 - SCALE_BIAS is a multiple of 32. */
+TEMPLATE struct cut cut_for_limbs(int operands)
+{
+    return (struct cut){operands, 3 * operands, LIMB_BITS, -65 * operands};
+}
+
+TEMPLATE struct cut cut_for_bins(int operands)
+{
+    return (struct cut){operands, 2 * operands, BIN_WORD_BITS, -52 * operands};
+}
+
+/* What the unit of a word of bin 0 weighs. */
+TEMPLATE int word_exponent(struct cut cut, int word)
+{
+    return cut.bottom + word * cut.bits - cut.operands * SCALE_BIAS;
+}
+
+struct pieces {
+    vec words[MAX_WORDS];
+    vec bin;        /* from bit 57 up */
+    vec not_finite; /* in bit 62 */
+};
+
+TEMPLATE vec_f64 load_scaled(const char *array, size_t index, vec *bin)
+{
+    vec bits = vec_load(array, index * sizeof(double)), field = bits & BIN_FIELD;
+    *bin += field;
+    return (vec_f64)bits * (vec_f64)(((uint64_t)(1023 + SCALE_BIAS) << 52) - field);
+}
+
+/* A lower word gets at most half a unit of the word above from the term, and as much again from a
+ * product's error, so it is at most 2^bits. The top word is at most 2^(32 operands) over its last
+ * place: 2^42 for bins, and 2^33 or 2^34 for limbs. */
+TEMPLATE struct pieces cut_terms(struct cut cut, const char *x, const char *y, size_t index)
+{
+    struct pieces pieces = {.bin = {0}};
+    int last = cut.words - 1;
+    vec_f64 sums[MAX_WORDS];
+    UNROLL
+    for (int w = 0; w <= last; w++)
+        sums[last - w] =
+            splat_f64(double_from_bits(pivot_with_last_place(cut.bottom + w * cut.bits)));
+
+    vec_f64 term = load_scaled(x, index, &pieces.bin);
+    if (cut.operands == 2) {
+        vec_f64 factor = load_scaled(y, index, &pieces.bin), product = term * factor;
+        deposit(sums, 1, last, product_error(term, factor, product));
+        term = product;
+    }
+    deposit(sums, 0, last, term);
+
+    UNROLL
+    for (int w = 0; w <= last; w++)
+        pieces.words[w] = (vec)sums[last - w] - pivot_with_last_place(cut.bottom + w * cut.bits);
+    /* An infinity leaves a NaN as its rest. Any other sum of the last level is below 2. */
+    pieces.not_finite = (vec)sums[last];
+    return pieces;
+}
+
+TEMPLATE bool any_not_finite(vec not_finite)
+{
+    return NATIVE_SIGNS_64(not_finite << 1) != 0;
+}
+
+/* Adds from F64_LANES to BATCH terms, unless one is not finite. */
+TEMPLATE bool add_batch_to_limbs(int operands, struct accum *accum, const char *x, const char *y,
+                                 size_t count)
+{
+    struct cut cut = cut_for_limbs(operands);
+    _Alignas(VECTOR_BYTES) int64_t words[MAX_WORDS][BATCH], bins[BATCH];
+    vec not_finite = {0};
+    /* The last vector may overlap the one before, and then stores some pieces again. */
+    for (size_t i = 0, last = count - F64_LANES;; i = i + F64_LANES < last ? i + F64_LANES : last) {
+        struct pieces pieces = cut_terms(cut, x, y, i);
+        not_finite |= pieces.not_finite;
+        vec_store(&bins[i], 0, pieces.bin >> 54 /* in bytes */);
+        UNROLL
+        for (int w = 0; w < cut.words; w++)
+            vec_store(&words[w][i], 0, pieces.words[w]);
+        if (i == last)
+            break;
+    }
+    if (any_not_finite(not_finite))
+        return false;
+
+    char *lowest = (char *)&accum->limbs[limb_of(word_exponent(cut, 0)) - ACCUM_LOW];
+    for (size_t i = 0; i < count; i++) {
+        int64_t *limbs = (int64_t *)(lowest + bins[i]);
+        UNROLL
+        for (int w = 0; w < cut.words; w++) {
+            FORGET(limbs);
+            limbs[w] += words[w][i];
+        }
+    }
+    accum_record(accum, (uint32_t)count << operands, SEEN_ORDINARY); /* for the top word */
+    return true;
+}
+
+TEMPLATE bool is_zero_at(const char *array)
+{
+    return (uint64_t)format_load(format_of(TYPE_DOUBLE), array, 0) << 1 == 0;
+}
+
+TEMPLATE void add_to_limbs(int operands, struct accum *accum, const char *x, const char *y,
+                           size_t count)
+{
+    /* Pieces do not tell the sign of a zero, so it must be settled, or the first term settle it. */
+    if (count < F64_LANES ||
+        (!(accum->flags & SEEN_NOT_MINUS_ZERO) &&
+         (is_zero_at(x) || (operands == 2 && is_zero_at(y)))) ||
+        !add_batch_to_limbs(operands, accum, x, y, count))
+        shmemi_accum_add_plain(TYPE_DOUBLE, accum, x, y, count);
+}
+
+/* These two add up to BATCH terms. */
+__attribute__((noinline)) static void scatter_values_to_limbs(struct accum *accum, const char *x,
+                                                              size_t count)
+{
+    add_to_limbs(1, accum, x, NULL, count);
+}
+
+__attribute__((noinline)) static void scatter_products_to_limbs(struct accum *accum, const char *x,
+                                                                const char *y, size_t count)
+{
+    add_to_limbs(2, accum, x, y, count);
+}
+
+/* Terms [first, end). */
+TEMPLATE void add_batches_to_limbs(int operands, struct accum *accum, const char *x, const char *y,
+                                   size_t first, size_t end)
+{
+    while (first < end) {
+        /* The last batch should not be less than a vector. */
+        size_t left = end - first, offset = first * sizeof(double);
+        size_t count = left <= BATCH ? left : left < BATCH + F64_LANES ? BATCH / 2 : BATCH;
+        if (operands == 2)
+            scatter_products_to_limbs(accum, x + offset, y + offset, count);
+        else
+            scatter_values_to_limbs(accum, x + offset, count);
+        first += count;
+    }
+}
+
+typedef uint64_t value_bin __attribute__((vector_size(16), may_alias));
+typedef uint64_t product_bin __attribute__((vector_size(32), may_alias));
+
+/* A line of terms, each with its words side by side. */
+struct cut_line {
+    _Alignas(LINE_BYTES) uint64_t words[2][4 * LINE_TERMS / 2]; /* the even terms, and the odd */
+    void *bins[LINE_TERMS];
+};
+
+/* The even or the odd lanes of a, each followed by that of b. No lane leaves its 16 bytes. */
+#define PAIRED_LANE(i, odd) (((i) & ~1) + (odd) + (i) % 2 * F64_LANES)
+/* The first or second half of: two lanes of a, two of b, the next two of a, and so on. */
+#define ALTERNATE_LANE(i, half) ALTERNATE_SOURCE((i) + (half)*F64_LANES)
+#define ALTERNATE_SOURCE(i) ((i) / 4 * 2 + (i) % 2 + (i) / 2 % 2 * F64_LANES)
+
+/* Returns the pieces' not_finite. */
+TEMPLATE vec cut_line(int operands, struct cut_line *line, void *bins, const char *x, const char *y,
+                      size_t first)
+{
+    vec not_finite = {0};
+    prefetch(x, first * sizeof(double) + PREFETCH_BYTES);
+    if (operands == 2)
+        prefetch(y, first * sizeof(double) + PREFETCH_BYTES);
+    UNROLL
+    for (size_t i = 0; i < LINE_TERMS; i += F64_LANES) {
+        struct pieces pieces = cut_terms(cut_for_bins(operands), x, y, first + i);
+        const vec *words = pieces.words;
+        not_finite |= pieces.not_finite;
+        vec_store(&line->bins[i], 0, (uintptr_t)bins + (pieces.bin >> (54 - operands)));
+        vec low[2] = {SHUFFLE_F64(words[0], words[1], PAIRED_LANE, 0),
+                      SHUFFLE_F64(words[0], words[1], PAIRED_LANE, 1)};
+        vec high[2] = {SHUFFLE_F64(words[2], words[3], PAIRED_LANE, 0),
+                       SHUFFLE_F64(words[2], words[3], PAIRED_LANE, 1)};
+        UNROLL
+        for (int odd = 0; odd < 2; odd++) {
+            uint64_t *to = &line->words[odd][i * (size_t)operands];
+            if (operands == 1) {
+                vec_store(to, 0, low[odd]);
+            } else {
+                vec_store(to, 0, SHUFFLE_F64(low[odd], high[odd], ALTERNATE_LANE, 0));
+                vec_store(to, VECTOR_BYTES, SHUFFLE_F64(low[odd], high[odd], ALTERNATE_LANE, 1));
+            }
+        }
+    }
+    return not_finite;
+}
+
+TEMPLATE void add_line(int operands, const struct cut_line *line)
+{
+    UNROLL
+    for (size_t i = 0; i < LINE_TERMS; i++) {
+        if (operands == 1)
+            *(value_bin *)line->bins[i] += ((const value_bin *)line->words[i % 2])[i / 2];
+        else
+            *(product_bin *)line->bins[i] += ((const product_bin *)line->words[i % 2])[i / 2];
+    }
+}
+
+/* Adds count terms, in LINES_AHEAD or more whole lines. Returns whether all were finite. */
+TEMPLATE bool add_to_bins(int operands, void *bins, const char *x, const char *y, size_t count)
+{
+    struct cut_line lines[LINES_AHEAD];
+    vec not_finite = {0};
+    for (size_t i = 0; i < count / LINE_TERMS; i++) {
+        struct cut_line *line = &lines[i % LINES_AHEAD];
+        FORGET(line);
+        if (i >= LINES_AHEAD)
+            add_line(operands, line);
+        not_finite |= cut_line(operands, line, bins, x, y, i * LINE_TERMS);
+    }
+    for (size_t i = 0; i < LINES_AHEAD; i++)
+        add_line(operands, &lines[i]);
+    return !any_not_finite(not_finite);
+}
+
+/* Adds count terms of each stream, and the extra ones that follow in y, or for products in both.
+ * One of the terms must be other than -0. There may be BIN_CAPACITY of them, beside the extra. */
+TEMPLATE void scatter(int operands, struct accum *accum, const char *x, const char *y, size_t count,
+                      size_t extra)
+{
+    accum->flags |= SEEN_ORDINARY;
+    size_t streams = operands == 2 ? 1 : 2, binned = 0;
+    if (streams * count >= MIN_BINNED_COUNT) {
+        struct cut cut = cut_for_bins(operands);
+        int nbins = 63 * operands + 1;
+        _Alignas(LINE_BYTES) int64_t bins[128 * 4];
+        _Pragma("GCC unroll 4") for (int i = 0; i < nbins * cut.words; i += F64_LANES)
+        {
+            int64_t *at = &bins[i];
+            FORGET(at); /* or the loop becomes a string instruction, which is slow to start */
+            vec_store(at, 0, (vec){0});
+        }
+
+        /* A term that is not finite spoils the bins, and then all go to the limbs instead. */
+        binned = count / LINE_TERMS * LINE_TERMS;
+        for (size_t stream = 0; stream < streams && binned; stream++)
+            binned = add_to_bins(operands, bins, stream ? y : x, y, binned) ? binned : 0;
+        if (binned)
+            shmemi_bins_empty_into(bins, nbins, cut.words, word_exponent(cut, 0), accum);
+    }
+    if (operands == 1)
+        add_batches_to_limbs(1, accum, x, NULL, binned, count);
+    add_batches_to_limbs(operands, accum, operands == 2 ? x : y, y, binned, count + extra);
+}
+
+__attribute__((noinline)) static void scatter_values(struct accum *accum, const char *x,
+                                                     const char *y, size_t count, size_t extra)
+{
+    scatter(1, accum, x, y, count, extra);
+}
+
+__attribute__((noinline)) static void scatter_products(struct accum *accum, const char *x,
+                                                       const char *y, size_t count, size_t extra)
+{
+    scatter(2, accum, x, y, count, extra);
+}
+
+#endif
