@@ -6,10 +6,9 @@
 
 _Static_assert(sizeof(struct accum) == sizeof(shmemx_accum_t), "the two are one format");
 
-static void check_state(enum accum_state state, const struct accum *accum, const char *argument)
+__attribute__((cold)) static _Noreturn void
+fail_in_state(enum accum_state state, const struct accum *accum, const char *argument)
 {
-    if (LIKELY(state == ACCUM_OK))
-        return;
     if (state == ACCUM_OVERFLOWED)
         shmemi_fail("%s has overflowed: an accumulator holds 2^63 terms, so use several", argument);
     if (state == ACCUM_UNKNOWN_VERSION)
@@ -20,14 +19,28 @@ static void check_state(enum accum_state state, const struct accum *accum, const
     shmemi_fail("%s is damaged or was never initialised: call shmemx_accum_init first", argument);
 }
 
-static struct accum *check_accum(routine_t routine, const shmemx_accum_t *given,
-                                 const char *argument)
+ALWAYS_INLINE void check_state(enum accum_state state, const struct accum *accum,
+                               const char *argument)
 {
-    struct accum *accum = (struct accum *)given;
+    if (UNLIKELY(state != ACCUM_OK))
+        fail_in_state(state, accum, argument);
+}
+
+/* After adding to an accumulator that was sound, nothing else can be wrong with it. */
+ALWAYS_INLINE void check_no_overflow(const struct accum *accum)
+{
+    check_state(accum->flags & ACCUM_FLAG_OVERFLOW ? ACCUM_OVERFLOWED : ACCUM_OK, accum, "accum");
+}
+
+/* Returns the limbs in use. Adding an array must check all of them too: it raises their bound,
+ * which could hide damage from a later check. */
+ALWAYS_INLINE struct limb_range check_accum(routine_t routine, const struct accum *accum,
+                                            const char *argument)
+{
     shmemi_routine = routine->name;
     shmemi_check_host_buffer(accum, sizeof *accum, argument);
     check_state(accum_state(accum), accum, argument);
-    return accum;
+    return accum_in_use(accum);
 }
 
 void shmemi_api_accum_init(routine_t routine, shmemx_accum_t *accum)
@@ -38,48 +51,82 @@ void shmemi_api_accum_init(routine_t routine, shmemx_accum_t *accum)
 }
 
 /* Called once for each value, so it looks at the header only. The rest is checked on reading. */
-void shmemi_api_accum_add(routine_t routine, shmemx_accum_t *given, const void *x)
+OUT_OF_LINE static void check_and_add(routine_t routine, struct accum *accum, uint64_t bits)
 {
-    struct accum *accum = (struct accum *)given;
     shmemi_routine = routine->name;
     check_not_null(accum, "accum");
     check_state(accum_header_state(accum), accum, "accum");
-    accum_add_value(routine->type, accum, x);
+    accum_add_term(accum, float_else_double(routine->type)
+                              ? format_unpack(format_of(TYPE_FLOAT), bits)
+                              : format_unpack(format_of(TYPE_DOUBLE), bits));
+}
+
+ALWAYS_INLINE void add_one(routine_t routine, enum elem_type type, shmemx_accum_t *given,
+                           uint64_t bits)
+{
+    struct accum *accum = (struct accum *)given;
+    if (UNLIKELY(!accum || !accum_try_add(format_of(type), accum, bits)))
+        check_and_add(routine, accum, bits);
+}
+
+void shmemi_api_accum_add(routine_t routine, shmemx_accum_t *accum, const void *x)
+{
+    if (routine->type == TYPE_FLOAT)
+        add_one(routine, TYPE_FLOAT, accum, float_bits(*(const float *)x));
+    else
+        add_one(routine, TYPE_DOUBLE, accum, double_bits(*(const double *)x));
+}
+
+ALWAYS_INLINE void add_contiguous(routine_t routine, struct accum *accum, const void *x,
+                                  const void *y, size_t n)
+{
+    struct fp_state caller = fp_enter(TYPE_DOUBLE); /* floats have the same controls */
+    shmemi_host_engine.array_exact(routine->type, accum, x, y, n);
+    fp_leave(caller);
 }
 
 void shmemi_api_accum_add_array(routine_t routine, shmemx_accum_t *given, const void *x, size_t n,
                                 ptrdiff_t stride)
 {
-    struct accum *accum = check_accum(routine, given, "accum");
+    struct accum *accum = (struct accum *)given;
+    check_accum(routine, accum, "accum");
     if (n == 0)
         return;
-    size_t step = stride < 0 ? -(size_t)stride : (size_t)stride;
-    size_t reach = n > 1 ? check_bytes(n - 1, check_bytes(step, routine->size, "stride"), "n") : 0;
-    shmemi_check_host_buffer(x, (stride > 0 ? reach : 0) + routine->size, "x");
-    shmemi_accum_add_strided(routine->type, accum, x, n, stride);
-    check_state(accum_header_state(accum), accum, "accum");
+    if (LIKELY(stride == 1)) {
+        shmemi_check_host_buffer(x, check_bytes(n, routine->size, "n"), "x");
+        add_contiguous(routine, accum, x, NULL, n);
+    } else {
+        size_t step = stride < 0 ? -(size_t)stride : (size_t)stride;
+        size_t reach =
+            n > 1 ? check_bytes(n - 1, check_bytes(step, routine->size, "stride"), "n") : 0;
+        shmemi_check_host_buffer(x, (stride > 0 ? reach : 0) + routine->size, "x");
+        shmemi_accum_add_strided(routine->type, accum, x, n, stride);
+    }
+    check_no_overflow(accum);
 }
 
 void shmemi_api_accum_add_dot(routine_t routine, shmemx_accum_t *given, const void *x,
                               const void *y, size_t n)
 {
-    struct accum *accum = check_accum(routine, given, "accum");
+    struct accum *accum = (struct accum *)given;
+    check_accum(routine, accum, "accum");
     size_t bytes = check_bytes(n, routine->size, "n");
     if (n == 0)
         return;
     shmemi_check_host_buffer(x, bytes, "x");
     shmemi_check_host_buffer(y, bytes, "y");
-    struct fp_state caller = fp_enter(routine->type);
-    shmemi_host_engine.array_exact(routine->type, accum, x, y, n);
-    fp_leave(caller);
-    check_state(accum_header_state(accum), accum, "accum");
+    add_contiguous(routine, accum, x, y, n);
+    check_no_overflow(accum);
 }
 
-void shmemi_api_accum_merge(routine_t routine, shmemx_accum_t *given, const shmemx_accum_t *other)
+void shmemi_api_accum_merge(routine_t routine, shmemx_accum_t *given,
+                            const shmemx_accum_t *given_other)
 {
-    struct accum *accum = check_accum(routine, given, "accum");
-    accum_merge(accum, check_accum(routine, other, "other"));
-    check_state(accum_header_state(accum), accum, "accum");
+    struct accum *accum = (struct accum *)given;
+    const struct accum *other = (const struct accum *)given_other;
+    struct limb_range used = check_accum(routine, accum, "accum");
+    accum_merge_used(accum, used, other, check_accum(routine, other, "other"));
+    check_no_overflow(accum);
 }
 
 /* Equal sums have equal bytes once their carries are passed on. */
@@ -113,5 +160,12 @@ int shmemi_api_accum_reduce(routine_t routine, shmem_team_t handle, shmemx_accum
 
 void shmemi_api_accum_value(routine_t routine, const shmemx_accum_t *given, void *value)
 {
-    accum_value(routine->type, value, check_accum(routine, given, "accum"));
+    const struct accum *accum = (const struct accum *)given;
+    struct limb_range used = check_accum(routine, accum, "accum");
+    if (float_else_double(routine->type))
+        format_store(format_of(TYPE_FLOAT), value, 0,
+                     accum_round_used(format_of(TYPE_FLOAT), accum, used));
+    else
+        format_store(format_of(TYPE_DOUBLE), value, 0,
+                     accum_round_used(format_of(TYPE_DOUBLE), accum, used));
 }

@@ -1,4 +1,4 @@
-/* The inline arithmetic: single steps, rounding, and the accumulator with its stored format. */
+/* Single steps, rounding, and the accumulator: its stored format, and the ways of adding to it. */
 #include <float.h>
 #include <math.h>
 #include <mpfr.h>
@@ -189,6 +189,176 @@ static void no_lost_carry(void)
     expect_value(&accum, all_ones * 0x1p32);
 }
 
+enum { EXACT_BITS = LIMB_BITS * (ACCUM_LIMBS + 2) };
+
+static void set_to_limbs(mpfr_t sum, const struct accum *accum)
+{
+    mpfr_set_zero(sum, 1);
+    for (int i = ACCUM_LIMBS - 1; i >= 0; i--) {
+        mpfr_mul_2si(sum, sum, LIMB_BITS, MPFR_RNDN);
+        mpfr_add_si(sum, sum, accum->limbs[i], MPFR_RNDN);
+    }
+    mpfr_mul_2si(sum, sum, (long)ACCUM_LOW * LIMB_BITS, MPFR_RNDN);
+}
+
+/* Sums at and near halfway points, with borrows of every size between their limbs. Those make the
+ * top limbs alone round the other way. */
+static void rounding_sees_every_limb(void)
+{
+    mpfr_t sum;
+    mpfr_init2(sum, EXACT_BITS);
+    seed_test();
+    for (int round = 0; round < 6000; round++) {
+        int digits = round % 2 ? 24 : 53, least = round % 2 ? -149 : -1074;
+        int ulp = least + (round % 8 < 2 ? 0 : (int)random_below(round % 2 ? 254 : 2046));
+        int position = ulp - 1 - ACCUM_LOW * LIMB_BITS;
+        uint64_t kept = random_below(4) ? random_bits() | DOUBLE_SIGN : UINT64_MAX;
+        kept >>= 64 - digits + (ulp == least ? (int)random_below(20) : 0);
+
+        struct accum accum = {ACCUM_VERSION, SEEN_ORDINARY, ACCUM_MAX_PENDING - 1, 0, {0}};
+        limbs_add(accum.limbs, position, 2 * kept + 1, random_below(2));
+        if (random_below(4))
+            limbs_add(accum.limbs, position - 1 - (int)random_length(9), 1, random_below(2));
+        for (size_t borrows = random_length(5); borrows > 0; borrows--) {
+            int64_t *at = accum.limbs + limb_of(position) + 4 - random_below(12);
+            int64_t borrow = (int64_t)random_bits() >> (35 + random_length(4) % 28);
+            if (llabs(at[0] / (LIMB_MASK + 1) + borrow) < ACCUM_MAX_PENDING - 2) {
+                at[0] += borrow * (LIMB_MASK + 1);
+                at[1] -= borrow;
+            }
+        }
+
+        set_to_limbs(sum, &accum);
+        expect_value(&accum, mpfr_get_d(sum, MPFR_RNDN));
+        float got = accum_to_float(&accum), want = mpfr_get_flt(sum, MPFR_RNDN);
+        EXPECT_BITS(&got, &want, sizeof want, "%a is not %a:", got, want);
+    }
+    mpfr_clear(sum);
+}
+
+static void quick_additions(void)
+{
+    const struct accum start = {ACCUM_VERSION, SEEN_ORDINARY, ACCUM_MAX_PENDING - 2, 0, {0}};
+    mpfr_t sum;
+    mpfr_init2(sum, EXACT_BITS);
+    seed_test();
+    FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_DOUBLE) {
+        struct format format = format_of(type);
+        int special = format_special_field(format);
+        for (int head = 0; head < 2 * (special + 1); head++) {
+            int field = head & special;
+            uint64_t bits = (uint64_t)format_pack(format, head > special, field, random_bits() | 1);
+            struct accum accum = start;
+            bool added = accum_try_add(format, &accum, bits);
+            CU_ASSERT_EQUAL(added, field != 0 && field != special);
+            CU_ASSERT_EQUAL(accum.pending, start.pending + added);
+            set_to_limbs(sum, &accum);
+            CU_ASSERT(mpfr_cmp_ld(sum, added ? real_at(type, &bits, 0) : 0) == 0);
+        }
+    }
+    mpfr_clear(sum);
+
+    struct accum refusing[] = {start, start, start, start, start, {0}};
+    refusing[0].pending++;
+    refusing[1].reserved = 1;
+    refusing[2].version++;
+    refusing[3].flags |= ACCUM_FLAG_OVERFLOW;
+    refusing[4].flags = SEEN_TERM;
+    for (size_t i = 0; i < LENGTH(refusing); i++)
+        CU_ASSERT_FALSE(accum_try_add(format_of(TYPE_DOUBLE), &refusing[i], double_bits(1)));
+}
+
+/* The rounded sum is MPFR's, and every limb and flag is that of adding a term at a time. */
+static void check_array(enum elem_type type, const void *x, const void *y, size_t count)
+{
+    struct accum got = {0}, want = {0};
+    engine->array_exact(type, &got, x, y, count);
+    CU_ASSERT_EQUAL(accum_state(&got), ACCUM_OK);
+    element value, right;
+    accum_value(type, &value, &got);
+    oracle_real(type, OP_EXACT_SUM, &right, x, y, count);
+    EXPECT_BITS(&value, &right, elem_size(type), "%zu %s:", count, y ? "products" : "values");
+
+    struct format format = format_of(type);
+    for (size_t i = 0; i < count; i++) {
+        struct term term = format_unpack(format, format_load(format, x, i));
+        accum_add_term(
+            &want, y ? term_product(term, format_unpack(format, format_load(format, y, i))) : term);
+    }
+    accum_normalize(&got);
+    accum_normalize(&want);
+    CU_ASSERT(memcmp(&got, &want, sizeof got) == 0);
+}
+
+/* Every length up to a few batches, and those around the ends of blocks and stretches. */
+static void last_terms(void)
+{
+    static const size_t ends[] = {256, 512, 1024, 2048, 4096, 8192, 16384};
+    for (size_t round = 0; round < (size_t)4 * (200 + 8 * LENGTH(ends)); round++) {
+        enum elem_type type = round % 2 ? TYPE_FLOAT : TYPE_DOUBLE;
+        size_t count = round / 4;
+        if (count >= 200)
+            count = ends[count % LENGTH(ends)] - 16 + random_below(48);
+        if (count > 2100 && round / 4 >= 200 + LENGTH(ends))
+            continue;
+        enum shape shape = random_below(2) ? SHAPE_FULL_RANGE : random_below(SHAPE_COUNT);
+        struct sources memory = sources_create(2, count, elem_size(type));
+        fill_sample(format_of(type), shape, memory.arrays[0], count);
+        fill_factors(format_of(type), memory.arrays[1], count);
+        if (count > 0 && random_below(8) == 0)
+            store_real(type, memory.arrays[random_below(2)], random_below(count), -INFINITY);
+        check_array(type, memory.arrays[0], round / 2 % 2 ? memory.arrays[1] : NULL, count);
+        sources_destroy(memory);
+    }
+}
+
+/* The largest pieces there are, all for one limb or bin: the first, one between and the last. The
+ * first term is far from the rest, so that no pivots suit them. */
+static void full_bins(void)
+{
+    enum { COUNT = 16384 + 40 };
+    static const double largest[] = {0x1.fffffffffffffp-992, -0x1.fffffffffffffp32, DBL_MAX};
+    static double x[COUNT];
+    for (size_t which = 0; which < LENGTH(largest); which++) {
+        for (size_t i = 0; i < COUNT; i++)
+            x[i] = i == 0 ? 0x1p-500 : largest[which];
+        for (int is_dot = 0; is_dot < 2; is_dot++) {
+            check_array(TYPE_DOUBLE, x, is_dot ? x : NULL, 31);
+            check_array(TYPE_DOUBLE, x, is_dot ? x : NULL, COUNT);
+        }
+    }
+
+    struct accum accum = {ACCUM_VERSION, SEEN_ORDINARY, ACCUM_MAX_PENDING - 1, 0, {0}};
+    accum.limbs[-ACCUM_LOW] = (int64_t)accum_limb_bound(&accum);
+    for (size_t i = 0; i < 16; i++)
+        x[i] = 0x1p32;
+    engine->array_exact(TYPE_DOUBLE, &accum, x, NULL, 16);
+    expect_value(&accum, 0x1p61 + 0x1p36);
+}
+
+/* One limb at its bound or just beyond, in every place, with a sound one in some other. */
+static void every_limb_is_checked(void)
+{
+    seed_test();
+    for (int round = 0; round < 8 * ACCUM_LIMBS; round++) {
+        int at = round / 8, other = random_below(2) ? at : (int)random_below(ACCUM_LIMBS);
+        bool beyond = round % 2, is_empty = round / 4 % 2 && beyond;
+        struct accum accum = {0};
+        int64_t bound = 0;
+        if (!is_empty) {
+            accum_record(&accum, (uint32_t)random_length(29), SEEN_ORDINARY);
+            accum.limbs[other] = 1;
+            bound = (accum.pending + INT64_C(1)) << 32;
+        }
+        accum.limbs[at] = (bound + beyond) * (round / 2 % 2 ? -1 : 1);
+
+        struct limb_range used = accum_in_use(&accum);
+        CU_ASSERT_EQUAL(accum_state(&accum), beyond ? ACCUM_DAMAGED : ACCUM_OK);
+        CU_ASSERT(beyond || (used.first == (at < other ? at : other) &&
+                             used.end == (at < other ? other : at) + 1));
+    }
+}
+
 static void damage_is_reported(void)
 {
     const struct accum good = product_of(1.5, 3);
@@ -245,6 +415,9 @@ static void version_1_opens(void)
         CU_ASSERT_EQUAL(stored.limbs[i], 0);
 }
 
+ON_EACH_ISA(last_terms)
+ON_EACH_ISA(full_bins)
+
 int main(void)
 {
     const CU_TestInfo tests[] = {
@@ -254,6 +427,11 @@ int main(void)
         {"a float is rounded once", floats_are_rounded_once},
         {"an accumulator holds 2^63 of the largest products, and reports overflow", capacity},
         {"2^32 values with all bits set lose no carry", no_lost_carry},
+        {"rounding agrees with MPFR whatever form the limbs have", rounding_sees_every_limb},
+        {"the quick addition takes every normal value, and no doubtful header", quick_additions},
+        EACH_ISA("an array's last terms count once", last_terms),
+        EACH_ISA("the largest pieces overflow no limb or bin", full_bins),
+        {"a limb beyond its bound is found in any place", every_limb_is_checked},
         {"damaged and unknown accumulators are reported", damage_is_reported},
         {"a stored accumulator of version 1 opens", version_1_opens},
         CU_TEST_INFO_NULL};
