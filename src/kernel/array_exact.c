@@ -28,14 +28,16 @@ enum {
     NOT_FINITE = 1 << 16,
     BLOCK_BYTES = VECTOR_BYTES << STEPS_LOG,
     STRETCH_BYTES = 64 << 10,
-    /* A first block of more than twice this has its pivots guessed from its start. */
+    /* The first pivots are guessed from a sample, or for a short block from one term. */
+    SHORT_BLOCK_BYTES = 16 * VECTOR_BYTES,
     SAMPLE_BYTES = 4 * VECTOR_BYTES,
     /* Shorter arrays do not repay the choice of pivots. */
     MIN_BLOCK_COUNT = 32,
 };
 
 _Static_assert(STRETCH_BYTES / sizeof(double) * 2 <= BIN_CAPACITY, "two stretches fit the bins");
-_Static_assert(MIN_BLOCK_COUNT * sizeof(float) >= 2 * (size_t)VECTOR_BYTES, "see last_step");
+_Static_assert((int)MIN_BLOCK_COUNT <= BATCH, "a short array is one batch");
+_Static_assert(MIN_BLOCK_COUNT * sizeof(float) >= 2 * (size_t)VECTOR_BYTES, "see make_last_step");
 
 enum terms { FLOATS, DOUBLES, FLOAT_PRODUCTS, DOUBLE_PRODUCTS };
 
@@ -97,8 +99,8 @@ TEMPLATE struct exponent_range add_double_products(vec_f64 sums[][MAX_LEVELS], i
     deposit(sums[1], 1, levels - 1, error);
 
     /* A product that has underflowed to zero must count as tiny, not as zero. */
-    vec has_zero = (vec)(x == 0) | (vec)(y == 0);
-    struct exponent_range range = {(vec)abs_f64(product), ((vec)product | DOUBLE_SIGN) + has_zero};
+    vec counts = (vec)((x != 0) & (y != 0));
+    struct exponent_range range = {(vec)abs_f64(product), ((vec)product | DOUBLE_SIGN) & counts};
     if (!HAVE_FMA) /* the halves of the very largest doubles overflow */
         range.most = (vec)NATIVE_MAX_I16(range.most, abs_f64(error));
     return range;
@@ -148,16 +150,18 @@ TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct 
     }
 
     struct exponent_range range = range_empty();
-    for (struct block part = *block;;) {
-        for (size_t at = 0; at < part.bytes; at += VECTOR_BYTES) {
-            prefetch(part.x, at + PREFETCH_BYTES);
-            prefetch(part.y, at + PREFETCH_BYTES);
-            range = range_union(range, add_step(terms, sums, levels, part.x + at, part.y + at));
+    const char *x = block->x, *y = block->y, *end = x + block->bytes;
+    for (const vec *last_step = block->last_step;; last_step = NULL) {
+        for (; x != end; x += VECTOR_BYTES, y += VECTOR_BYTES) {
+            FORGET(x); /* or GCC spends instructions on a counter of its own */
+            prefetch(x, PREFETCH_BYTES);
+            prefetch(y, PREFETCH_BYTES);
+            range = range_union(range, add_step(terms, sums, levels, x, y));
         }
-        if (!part.last_step)
+        if (!last_step)
             break;
-        part = (struct block){(const char *)&part.last_step[0], (const char *)&part.last_step[1],
-                              VECTOR_BYTES, NULL};
+        x = (const char *)&last_step[0];
+        y = end = (const char *)&last_step[1];
     }
 
     sum->fields = range_fields(terms == FLOATS ? TYPE_FLOAT : TYPE_DOUBLE, range);
@@ -174,9 +178,9 @@ TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct 
 /* Beyond this many levels, it is quicker to scatter. */
 TEMPLATE int most_levels(enum terms terms)
 {
-    if (operand_type(terms) == TYPE_FLOAT || VECTOR_BYTES == 64)
+    if (operand_type(terms) == TYPE_FLOAT)
         return MAX_LEVELS;
-    return terms == DOUBLES ? 4 : 6;
+    return (terms == DOUBLES ? 4 : 6) + (VECTOR_BYTES == 64 ? 2 : 0);
 }
 
 TEMPLATE void sum_block(enum terms terms, struct plan plan, struct block_sum *sum,
@@ -249,17 +253,35 @@ static inline bool are_all_zero(struct fields fields)
     return fields.least > fields.most && fields.most == 0;
 }
 
-/* Any guess is safe, since the pass checks it. A few bits on either side allow for the terms that
- * the sample has missed. */
+/* The field of a block's first term, as the fields of all. */
+TEMPLATE struct fields first_fields(enum terms terms, const struct block *block)
+{
+    enum elem_type type = operand_type(terms);
+    double term = load_as_f64(type, block->x, 0, 1)[0];
+    if (are_products(terms))
+        term *= load_as_f64(type, block->y, 0, 1)[0];
+    int field = terms == FLOATS ? (int)(float_bits((float)term) << 1 >> 24)
+                                : (int)(double_bits(term) << 1 >> 53);
+    return (struct fields){field, field};
+}
+
+/* Any guess is safe, since the pass checks it. A margin on either side allows for the terms that
+ * the sample has missed. In a short block, a level to spare costs less than looking at more. */
 TEMPLATE struct plan guess_plan(enum terms terms, const struct block *block)
 {
-    struct block sample = {block->x, block->y, SAMPLE_BYTES, NULL};
     struct block_sum sum;
-    sum_levels(terms, 0, (struct plan){0, 0}, &sum, &sample);
-    if (are_all_zero(sum.fields))
+    int margin = 30;
+    if (block->bytes <= SHORT_BLOCK_BYTES) {
+        sum.fields = first_fields(terms, block);
+    } else {
+        sum_levels(terms, 0, (struct plan){0, 0}, &sum,
+                   &(struct block){block->x, block->y, SAMPLE_BYTES, NULL});
+        margin = terms == FLOAT_PRODUCTS ? 8 : 4;
+    }
+    if (sum.fields.most == 0)
         return (struct plan){0, 0};
     struct span span = span_of(terms, sum.fields);
-    return plan_for(terms, (struct span){span.top + 3, span.bottom - 5});
+    return plan_for(terms, (struct span){span.top + margin, span.bottom - margin});
 }
 
 enum outcome { ADDED, ALL_ZERO, UNSUITED };
@@ -268,7 +290,7 @@ enum outcome { ADDED, ALL_ZERO, UNSUITED };
 TEMPLATE enum outcome add_block(enum terms terms, struct accum *accum, struct plan *next,
                                 const struct block *block)
 {
-    if (next->levels == 0 && block->bytes > 2 * (size_t)SAMPLE_BYTES)
+    if (next->levels == 0 && block->bytes > 0)
         *next = guess_plan(terms, block);
     do {
         struct plan plan = *next;
@@ -378,6 +400,17 @@ __attribute__((noinline)) static void add_long(enum elem_type type, struct accum
         add_stretches(DOUBLES, accum, x, NULL, count);
 }
 
+/* A double holds a float, or the product of two, exactly. */
+__attribute__((noinline)) static void add_few_floats(struct accum *accum, const float *x,
+                                                     const float *y, size_t count)
+{
+    double terms[MIN_BLOCK_COUNT];
+    for (size_t i = 0; i < count; i++)
+        terms[i] = y ? (double)x[i] * y[i] : x[i];
+    if (count > 0)
+        scatter_values_to_limbs(accum, (const char *)terms, count);
+}
+
 /* shmemi_array_exact_sse2, shmemi_array_exact_avx2,
  * shmemi_array_exact_avx512, shmemi_array_exact_neon */
 void PER_ISA(array_exact)(enum elem_type type, struct accum *accum, const void *x, const void *y,
@@ -385,8 +418,8 @@ void PER_ISA(array_exact)(enum elem_type type, struct accum *accum, const void *
 {
     if (count >= MIN_BLOCK_COUNT)
         add_long(type, accum, x, y, count);
-    else if (type != TYPE_DOUBLE)
-        shmemi_accum_add_plain(type, accum, x, y, count);
+    else if (float_else_double(type))
+        add_few_floats(accum, x, y, count);
     else if (y)
         scatter_products_to_limbs(accum, x, y, count);
     else

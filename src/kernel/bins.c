@@ -23,7 +23,8 @@ void shmemi_bins_empty_into(const int64_t *bins, int nbins, int nwords, int expo
                             struct accum *accum)
 {
     struct limb_range used = limbs_in_use(bins, nbins * nwords);
-    int first = used.first / nwords, end = (used.end + nwords - 1) / nwords;
+    int nwords_log = floor_log2((uint64_t)nwords);
+    int first = used.first >> nwords_log, end = (used.end + nwords - 1) >> nwords_log;
     for (int w = 0; w < nwords; w += 2)
         add_pairs(accum, exponent + first * LIMB_BITS + w * BIN_WORD_BITS,
                   &bins[first * nwords + w], &bins[(ptrdiff_t)end * nwords], nwords);

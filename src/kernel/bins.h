@@ -9,7 +9,7 @@
 enum { BIN_WORD_BITS = 42, BIN_CAPACITY = 1 << 14 };
 
 /* Bin b is the sum of its nwords words, w from 0, times 2^(exponent + 32 b + BIN_WORD_BITS w).
- * nwords is even. The accumulator learns of a term other than -0. */
+ * nwords is 2 or 4. The accumulator learns of a term other than -0. */
 void shmemi_bins_empty_into(const int64_t *bins, int nbins, int nwords, int exponent,
                             struct accum *accum);
 

@@ -20,13 +20,16 @@ enum {
     /* Terms that are cut before any goes to the limbs, since one that is not finite must not. */
     BATCH = 32,
     /* Fewer terms do not repay clearing and emptying the bins. */
-    MIN_BINNED_COUNT = 160,
+    MIN_BINNED_COUNT = 80,
     /* Terms go to the bins a cache line at a time, this many lines after they were cut. Cutting has
      * a long latency, which the additions then hide. */
     LINE_TERMS = LINE_BYTES / sizeof(double),
     LINES_AHEAD = 4,
+    GROUP_WORDS = 32, /* of the bins, which are cleared and tested for zero together */
     PREFETCH_BYTES = 2048,
 };
+
+_Static_assert(MIN_BINNED_COUNT / 2 >= LINES_AHEAD * LINE_TERMS, "see add_to_bins");
 
 #define BIN_FIELD (UINT64_C(0x3f) << 57)
 
@@ -254,31 +257,57 @@ TEMPLATE bool add_to_bins(int operands, void *bins, const char *x, const char *y
     return !any_not_finite(not_finite);
 }
 
+TEMPLATE void clear_group(int64_t *words)
+{
+    FORGET(words); /* or the calls become one string instruction, which is slow to start */
+    UNROLL
+    for (int i = 0; i < GROUP_WORDS; i += F64_LANES)
+        vec_store(words + i, 0, (vec){0});
+}
+
+TEMPLATE bool group_is_zero(const int64_t *words)
+{
+    vec all = {0};
+    UNROLL
+    for (int i = 0; i < GROUP_WORDS; i += F64_LANES)
+        all |= vec_load(words + i, 0);
+    return !vec_any((vec)((vec_u32)all != 0));
+}
+
+/* Adds count terms of each stream, in whole lines, unless one is not finite. */
+TEMPLATE bool add_through_bins(int operands, struct accum *accum, const char *x, const char *y,
+                               size_t count)
+{
+    struct cut cut = cut_for_bins(operands);
+    _Alignas(LINE_BYTES) int64_t bins[128 * 4];
+    int first = 0, end = 64 * operands * cut.words;
+    for (int i = 0; i < end; i += GROUP_WORDS)
+        clear_group(&bins[i]);
+    for (int stream = 0; stream < (operands == 2 ? 1 : 2); stream++) {
+        if (!add_to_bins(operands, bins, stream ? y : x, y, count))
+            return false;
+    }
+
+    while (end > GROUP_WORDS && group_is_zero(&bins[end - GROUP_WORDS]))
+        end -= GROUP_WORDS;
+    while (first + GROUP_WORDS < end && group_is_zero(&bins[first]))
+        first += GROUP_WORDS;
+    shmemi_bins_empty_into(&bins[first], (end - first) / cut.words, cut.words,
+                           word_exponent(cut, 0) + first / cut.words * LIMB_BITS, accum);
+    return true;
+}
+
 /* Adds count terms of each stream, and the extra ones that follow in y, or for products in both.
  * One of the terms must be other than -0. There may be BIN_CAPACITY of them, beside the extra. */
 TEMPLATE void scatter(int operands, struct accum *accum, const char *x, const char *y, size_t count,
                       size_t extra)
 {
+    accum->version = ACCUM_VERSION;
     accum->flags |= SEEN_ORDINARY;
-    size_t streams = operands == 2 ? 1 : 2, binned = 0;
-    if (streams * count >= MIN_BINNED_COUNT) {
-        struct cut cut = cut_for_bins(operands);
-        int nbins = 63 * operands + 1;
-        _Alignas(LINE_BYTES) int64_t bins[128 * 4];
-        _Pragma("GCC unroll 4") for (int i = 0; i < nbins * cut.words; i += F64_LANES)
-        {
-            int64_t *at = &bins[i];
-            FORGET(at); /* or the loop becomes a string instruction, which is slow to start */
-            vec_store(at, 0, (vec){0});
-        }
-
-        /* A term that is not finite spoils the bins, and then all go to the limbs instead. */
-        binned = count / LINE_TERMS * LINE_TERMS;
-        for (size_t stream = 0; stream < streams && binned; stream++)
-            binned = add_to_bins(operands, bins, stream ? y : x, y, binned) ? binned : 0;
-        if (binned)
-            shmemi_bins_empty_into(bins, nbins, cut.words, word_exponent(cut, 0), accum);
-    }
+    size_t binned = count / LINE_TERMS * LINE_TERMS;
+    if ((operands == 2 ? binned : 2 * binned) < MIN_BINNED_COUNT ||
+        !add_through_bins(operands, accum, x, y, binned))
+        binned = 0;
     if (operands == 1)
         add_batches_to_limbs(1, accum, x, NULL, binned, count);
     add_batches_to_limbs(operands, accum, operands == 2 ? x : y, y, binned, count + extra);
