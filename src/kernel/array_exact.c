@@ -253,7 +253,7 @@ static inline bool are_all_zero(struct fields fields)
     return fields.least > fields.most && fields.most == 0;
 }
 
-/* The field of a block's first term, as the fields of all. */
+/* The fields of a block, as if it held its first term alone. */
 TEMPLATE struct fields first_fields(enum terms terms, const struct block *block)
 {
     enum elem_type type = operand_type(terms);
@@ -266,8 +266,9 @@ TEMPLATE struct fields first_fields(enum terms terms, const struct block *block)
 }
 
 /* Any guess is safe, since the pass checks it. A margin on either side allows for the terms that
- * the sample has missed. In a short block, a level to spare costs less than looking at more. */
-TEMPLATE struct plan guess_plan(enum terms terms, const struct block *block)
+ * the sample has missed. In a short block, a level to spare costs less than looking at more.
+ * Returns false if there were only zeros and subnormals to go by. */
+TEMPLATE bool guess_plan(enum terms terms, const struct block *block, struct plan *plan)
 {
     struct block_sum sum;
     int margin = 30;
@@ -279,9 +280,10 @@ TEMPLATE struct plan guess_plan(enum terms terms, const struct block *block)
         margin = terms == FLOAT_PRODUCTS ? 8 : 4;
     }
     if (sum.fields.most == 0)
-        return (struct plan){0, 0};
+        return false;
     struct span span = span_of(terms, sum.fields);
-    return plan_for(terms, (struct span){span.top + margin, span.bottom - margin});
+    *plan = plan_for(terms, (struct span){span.top + margin, span.bottom - margin});
+    return true;
 }
 
 enum outcome { ADDED, ALL_ZERO, UNSUITED };
@@ -290,8 +292,10 @@ enum outcome { ADDED, ALL_ZERO, UNSUITED };
 TEMPLATE enum outcome add_block(enum terms terms, struct accum *accum, struct plan *next,
                                 const struct block *block)
 {
-    if (next->levels == 0 && block->bytes > 0)
-        *next = guess_plan(terms, block);
+    /* Doubles are scattered on the guess alone. Floats have only the slow way to fall back on. */
+    if (next->levels == 0 && block->bytes > 0 && guess_plan(terms, block, next) &&
+        next->levels == 0 && operand_type(terms) == TYPE_DOUBLE)
+        return UNSUITED;
     do {
         struct plan plan = *next;
         struct block_sum sum;
@@ -323,12 +327,13 @@ TEMPLATE void add_plainly(enum terms terms, struct accum *accum, const char *x, 
         shmemi_accum_add_plain(type, accum, y, NULL, y_bytes / elem_size(type));
 }
 
+#define LANE_OFFSET(i, unused) (4 * (i))
+
 /* Makes one step of the last bytes of a stretch, which are too few for one. It reads the vectors
  * that end where the stretch does, and clears what other steps take. */
 TEMPLATE void make_last_step(enum terms terms, vec step[2], const char *x_end, const char *y_end,
                              size_t bytes)
 {
-#define LANE_OFFSET(i, unused) (4 * (i))
     vec_i32 offsets = (vec_i32){EACH_F32(LANE_OFFSET, )} + (int32_t)bytes;
     vec last = (vec)(offsets >= VECTOR_BYTES), before_last = (vec)(offsets >= 2 * VECTOR_BYTES);
     step[0] = are_products(terms) ? vec_load(x_end - VECTOR_BYTES, 0) & last

@@ -16,6 +16,7 @@
 
 enum {
     SCALE_BIAS = 1023,
+    BIN_SHIFT = 57,
     MAX_WORDS = 6,
     /* Terms that are cut before any goes to the limbs, since one that is not finite must not. */
     BATCH = 32,
@@ -31,7 +32,7 @@ enum {
 
 _Static_assert(MIN_BINNED_COUNT / 2 >= LINES_AHEAD * LINE_TERMS, "see add_to_bins");
 
-#define BIN_FIELD (UINT64_C(0x3f) << 57)
+#define BIN_FIELD (UINT64_C(0x3f) << BIN_SHIFT)
 
 /* Word w of a scaled term has the last place 2^(bottom + w * bits). */
 struct cut {
@@ -58,7 +59,7 @@ TEMPLATE int word_exponent(struct cut cut, int word)
 
 struct pieces {
     vec words[MAX_WORDS];
-    vec bin;        /* from bit 57 up */
+    vec bin;        /* times 2^BIN_SHIFT */
     vec not_finite; /* in bit 62 */
 };
 
@@ -88,7 +89,14 @@ TEMPLATE struct pieces cut_terms(struct cut cut, const char *x, const char *y, s
         deposit(sums, 1, last, product_error(term, factor, product));
         term = product;
     }
-    deposit(sums, 0, last, term);
+    if (cut.words == 2) {
+        /* A step shorter than deposit. Both pivots, and so their sum, are multiples of 2^-10. */
+        vec_f64 both = sums[0] + sums[1];
+        sums[0] += term;
+        sums[1] = term + (both - sums[0]);
+    } else {
+        deposit(sums, 0, last, term);
+    }
 
     UNROLL
     for (int w = 0; w <= last; w++)
@@ -96,6 +104,12 @@ TEMPLATE struct pieces cut_terms(struct cut cut, const char *x, const char *y, s
     /* An infinity leaves a NaN as its rest. Any other sum of the last level is below 2. */
     pieces.not_finite = (vec)sums[last];
     return pieces;
+}
+
+/* In bytes, if each bin has a size that is a power of two. */
+TEMPLATE vec bin_offsets(struct pieces pieces, size_t size)
+{
+    return pieces.bin >> (BIN_SHIFT - floor_log2(size));
 }
 
 TEMPLATE bool any_not_finite(vec not_finite)
@@ -108,13 +122,13 @@ TEMPLATE bool add_batch_to_limbs(int operands, struct accum *accum, const char *
                                  size_t count)
 {
     struct cut cut = cut_for_limbs(operands);
-    _Alignas(VECTOR_BYTES) int64_t words[MAX_WORDS][BATCH], bins[BATCH];
+    _Alignas(VECTOR_BYTES) int64_t words[MAX_WORDS][BATCH], offsets[BATCH];
     vec not_finite = {0};
     /* The last vector may overlap the one before, and then stores some pieces again. */
     for (size_t i = 0, last = count - F64_LANES;; i = i + F64_LANES < last ? i + F64_LANES : last) {
         struct pieces pieces = cut_terms(cut, x, y, i);
         not_finite |= pieces.not_finite;
-        vec_store(&bins[i], 0, pieces.bin >> 54 /* in bytes */);
+        vec_store(&offsets[i], 0, bin_offsets(pieces, sizeof(int64_t)));
         UNROLL
         for (int w = 0; w < cut.words; w++)
             vec_store(&words[w][i], 0, pieces.words[w]);
@@ -126,14 +140,15 @@ TEMPLATE bool add_batch_to_limbs(int operands, struct accum *accum, const char *
 
     char *lowest = (char *)&accum->limbs[limb_of(word_exponent(cut, 0)) - ACCUM_LOW];
     for (size_t i = 0; i < count; i++) {
-        int64_t *limbs = (int64_t *)(lowest + bins[i]);
+        int64_t *limbs = (int64_t *)(lowest + offsets[i]);
         UNROLL
         for (int w = 0; w < cut.words; w++) {
             FORGET(limbs);
             limbs[w] += words[w][i];
         }
     }
-    accum_record(accum, (uint32_t)count << operands, SEEN_ORDINARY); /* for the top word */
+    /* A top word counts as two additions of 2^32, or for a product as four. */
+    accum_record(accum, (uint32_t)count << operands, SEEN_ORDINARY);
     return true;
 }
 
@@ -145,7 +160,7 @@ TEMPLATE bool is_zero_at(const char *array)
 TEMPLATE void add_to_limbs(int operands, struct accum *accum, const char *x, const char *y,
                            size_t count)
 {
-    /* Pieces do not tell the sign of a zero, so it must be settled, or the first term settle it. */
+    /* Pieces do not tell -0 from +0, so they need an earlier or a first term that is neither. */
     if (count < F64_LANES ||
         (!(accum->flags & SEEN_NOT_MINUS_ZERO) &&
          (is_zero_at(x) || (operands == 2 && is_zero_at(y)))) ||
@@ -210,7 +225,8 @@ TEMPLATE vec cut_line(int operands, struct cut_line *line, void *bins, const cha
         struct pieces pieces = cut_terms(cut_for_bins(operands), x, y, first + i);
         const vec *words = pieces.words;
         not_finite |= pieces.not_finite;
-        vec_store(&line->bins[i], 0, (uintptr_t)bins + (pieces.bin >> (54 - operands)));
+        vec_store(&line->bins[i], 0,
+                  (uintptr_t)bins + bin_offsets(pieces, (size_t)operands * sizeof(value_bin)));
         vec low[2] = {SHUFFLE_F64(words[0], words[1], PAIRED_LANE, 0),
                       SHUFFLE_F64(words[0], words[1], PAIRED_LANE, 1)};
         vec high[2] = {SHUFFLE_F64(words[2], words[3], PAIRED_LANE, 0),
@@ -229,10 +245,14 @@ TEMPLATE vec cut_line(int operands, struct cut_line *line, void *bins, const cha
     return not_finite;
 }
 
-TEMPLATE void add_line(int operands, const struct cut_line *line)
+/* Two lines of values, or one of products. */
+TEMPLATE void add_lines(int operands, const struct cut_line *lines)
 {
+    size_t terms = operands == 1 ? 2 * LINE_TERMS : LINE_TERMS;
     UNROLL
-    for (size_t i = 0; i < LINE_TERMS; i++) {
+    for (size_t term = 0; term < terms; term++) {
+        const struct cut_line *line = &lines[term / LINE_TERMS];
+        size_t i = term % LINE_TERMS;
         if (operands == 1)
             *(value_bin *)line->bins[i] += ((const value_bin *)line->words[i % 2])[i / 2];
         else
@@ -240,20 +260,23 @@ TEMPLATE void add_line(int operands, const struct cut_line *line)
     }
 }
 
-/* Adds count terms, in LINES_AHEAD or more whole lines. Returns whether all were finite. */
+/* Adds count terms of each stream, in LINES_AHEAD or more whole lines. Returns whether all were
+ * finite. Values are read from both streams in turn. */
 TEMPLATE bool add_to_bins(int operands, void *bins, const char *x, const char *y, size_t count)
 {
-    struct cut_line lines[LINES_AHEAD];
+    struct cut_line ring[LINES_AHEAD][2];
     vec not_finite = {0};
     for (size_t i = 0; i < count / LINE_TERMS; i++) {
-        struct cut_line *line = &lines[i % LINES_AHEAD];
-        FORGET(line);
+        struct cut_line *lines = ring[i % LINES_AHEAD];
+        FORGET(lines);
         if (i >= LINES_AHEAD)
-            add_line(operands, line);
-        not_finite |= cut_line(operands, line, bins, x, y, i * LINE_TERMS);
+            add_lines(operands, lines);
+        not_finite |= cut_line(operands, &lines[0], bins, x, y, i * LINE_TERMS);
+        if (operands == 1)
+            not_finite |= cut_line(operands, &lines[1], bins, y, NULL, i * LINE_TERMS);
     }
     for (size_t i = 0; i < LINES_AHEAD; i++)
-        add_line(operands, &lines[i]);
+        add_lines(operands, ring[i]);
     return !any_not_finite(not_finite);
 }
 
@@ -274,7 +297,8 @@ TEMPLATE bool group_is_zero(const int64_t *words)
     return !vec_any((vec)((vec_u32)all != 0));
 }
 
-/* Adds count terms of each stream, in whole lines, unless one is not finite. */
+/* Adds count terms of each stream, in whole lines, unless one is not finite. Values have 64 bins,
+ * and products 127, with one more that stays empty. */
 TEMPLATE bool add_through_bins(int operands, struct accum *accum, const char *x, const char *y,
                                size_t count)
 {
@@ -283,10 +307,8 @@ TEMPLATE bool add_through_bins(int operands, struct accum *accum, const char *x,
     int first = 0, end = 64 * operands * cut.words;
     for (int i = 0; i < end; i += GROUP_WORDS)
         clear_group(&bins[i]);
-    for (int stream = 0; stream < (operands == 2 ? 1 : 2); stream++) {
-        if (!add_to_bins(operands, bins, stream ? y : x, y, count))
-            return false;
-    }
+    if (!add_to_bins(operands, bins, x, y, count))
+        return false;
 
     while (end > GROUP_WORDS && group_is_zero(&bins[end - GROUP_WORDS]))
         end -= GROUP_WORDS;
