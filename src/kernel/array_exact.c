@@ -327,15 +327,13 @@ TEMPLATE void add_plainly(enum terms terms, struct accum *accum, const char *x, 
         shmemi_accum_add_plain(type, accum, y, NULL, y_bytes / elem_size(type));
 }
 
-#define LANE_OFFSET(i, unused) (4 * (i))
-
 /* Makes one step of the last bytes of a stretch, which are too few for one. It reads the vectors
  * that end where the stretch does, and clears what other steps take. */
 TEMPLATE void make_last_step(enum terms terms, vec step[2], const char *x_end, const char *y_end,
                              size_t bytes)
 {
-    vec_i32 offsets = (vec_i32){EACH_F32(LANE_OFFSET, )} + (int32_t)bytes;
-    vec last = (vec)(offsets >= VECTOR_BYTES), before_last = (vec)(offsets >= 2 * VECTOR_BYTES);
+    vec last = ~first_bytes(bytes < VECTOR_BYTES ? VECTOR_BYTES - bytes : 0);
+    vec before_last = ~first_bytes(2 * (size_t)VECTOR_BYTES - bytes);
     step[0] = are_products(terms) ? vec_load(x_end - VECTOR_BYTES, 0) & last
                                   : vec_load(y_end - 2 * (size_t)VECTOR_BYTES, 0) & before_last;
     step[1] = vec_load(y_end - VECTOR_BYTES, 0) & last;
