@@ -336,6 +336,20 @@ static void full_bins(void)
     expect_value(&accum, 0x1p61 + 0x1p36);
 }
 
+/* Two blocks, at each width of vector, and a few more terms. For some jump the second block fills
+ * the pivots that it takes over from the first, and has no room for those terms. */
+static void full_blocks(void)
+{
+    static double x[4 * 1024 + 1];
+    for (size_t block = 256; block <= 1024; block *= 2) {
+        for (int jump = 0; jump < 16; jump++) {
+            for (size_t i = 0; i <= 4 * block; i++)
+                x[i] = ldexp(0x1.fffffffffffffp0, i / block % 2 || i == 4 * block ? jump : 0);
+            check_array(TYPE_DOUBLE, x, NULL, 4 * block + 1);
+        }
+    }
+}
+
 /* One limb at its bound or just beyond, in every place, with a sound one in some other. */
 static void every_limb_is_checked(void)
 {
@@ -416,6 +430,7 @@ static void version_1_opens(void)
 }
 
 ON_EACH_ISA(last_terms)
+ON_EACH_ISA(full_blocks)
 ON_EACH_ISA(full_bins)
 
 int main(void)
@@ -430,6 +445,7 @@ int main(void)
         {"rounding agrees with MPFR whatever form the limbs have", rounding_sees_every_limb},
         {"the quick addition takes every normal value, and no doubtful header", quick_additions},
         EACH_ISA("an array's last terms count once", last_terms),
+        EACH_ISA("an array's last terms do not overfill a block", full_blocks),
         EACH_ISA("the largest pieces overflow no limb or bin", full_bins),
         {"a limb beyond its bound is found in any place", every_limb_is_checked},
         {"damaged and unknown accumulators are reported", damage_is_reported},
