@@ -274,7 +274,7 @@ static void check_array(enum elem_type type, const void *x, const void *y, size_
     struct accum got = {0}, want = {0};
     engine->array_exact(type, &got, x, y, count);
     CU_ASSERT_EQUAL(accum_state(&got), ACCUM_OK);
-    element value, right;
+    element value = {0}, right = {0};
     accum_value(type, &value, &got);
     oracle_real(type, OP_EXACT_SUM, &right, x, y, count);
     EXPECT_BITS(&value, &right, elem_size(type), "%zu %s:", count, y ? "products" : "values");
