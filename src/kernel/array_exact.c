@@ -414,6 +414,12 @@ __attribute__((noinline)) static void add_few_floats(struct accum *accum, const 
         scatter_values_to_limbs(accum, (const char *)terms, count);
 }
 
+/* On a few values AVX-512 saves less than its slower clock costs, so it leaves them to AVX2. */
+#if VECTOR_BYTES == 64 && defined(__AVX512F__)
+#define HAVE_NARROWER
+DECLARE_OPERATION(array_exact, avx2)
+#endif
+
 /* shmemi_array_exact_sse2, shmemi_array_exact_avx2,
  * shmemi_array_exact_avx512, shmemi_array_exact_neon */
 void PER_ISA(array_exact)(enum elem_type type, struct accum *accum, const void *x, const void *y,
@@ -421,6 +427,10 @@ void PER_ISA(array_exact)(enum elem_type type, struct accum *accum, const void *
 {
     if (count >= MIN_BLOCK_COUNT)
         add_long(type, accum, x, y, count);
+#ifdef HAVE_NARROWER
+    else if (!y)
+        shmemi_array_exact_avx2(type, accum, x, NULL, count);
+#endif
     else if (float_else_double(type))
         add_few_floats(accum, x, y, count);
     else if (y)
