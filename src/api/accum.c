@@ -2,6 +2,7 @@
 #include "arith/accum.h"
 
 #include "api/arithmetic.h"
+#include "kernel/select.h"
 #include "runtime/tracing.h"
 
 _Static_assert(sizeof(struct accum) == sizeof(shmemx_accum_t), "the two are one format");
@@ -38,20 +39,22 @@ ALWAYS_INLINE struct limb_range check_accum(routine_t routine, const struct accu
                                             const char *argument)
 {
     shmemi_routine = routine->name;
-    shmemi_check_host_buffer(accum, sizeof *accum, argument);
-    check_state(accum_state(accum), accum, argument);
-    return accum_in_use(accum);
+    check_host_buffer(accum, sizeof *accum, argument);
+    struct limb_range used = shmemi_variant->accum_survey(accum);
+    if (UNLIKELY(used.end < 0))
+        fail_in_state(accum_state(accum), accum, argument);
+    return used;
 }
 
 void shmemi_api_accum_init(routine_t routine, shmemx_accum_t *accum)
 {
     shmemi_routine = routine->name;
-    shmemi_check_host_buffer(accum, sizeof *accum, "accum");
-    memset(accum, 0, sizeof *accum);
+    check_host_buffer(accum, sizeof *accum, "accum");
+    shmemi_variant->accum_clear((struct accum *)accum);
 }
 
 /* Called once for each value, so it looks at the header only. The rest is checked on reading. */
-OUT_OF_LINE static void check_and_add(routine_t routine, struct accum *accum, uint64_t bits)
+OUT_OF_LINE static void check_and_add(struct accum *accum, routine_t routine, uint64_t bits)
 {
     shmemi_routine = routine->name;
     check_not_null(accum, "accum");
@@ -61,20 +64,25 @@ OUT_OF_LINE static void check_and_add(routine_t routine, struct accum *accum, ui
                               : format_unpack(format_of(TYPE_DOUBLE), bits));
 }
 
-ALWAYS_INLINE void add_one(routine_t routine, enum elem_type type, shmemx_accum_t *given,
-                           uint64_t bits)
+ALWAYS_INLINE void add_one(shmemx_accum_t *given, enum elem_type type, uint64_t bits,
+                           routine_t routine)
 {
     struct accum *accum = (struct accum *)given;
     if (UNLIKELY(!accum || !accum_try_add(format_of(type), accum, bits)))
-        check_and_add(routine, accum, bits);
+        check_and_add(accum, routine, bits);
 }
 
-void shmemi_api_accum_add(routine_t routine, shmemx_accum_t *accum, const void *x)
+/* Their speed varies by a quarter with where their branches fall in a cache line. */
+#define LINE_ALIGNED __attribute__((aligned(CACHE_LINE)))
+
+LINE_ALIGNED void shmemi_api_float_accum_add(shmemx_accum_t *accum, float x, routine_t routine)
 {
-    if (routine->type == TYPE_FLOAT)
-        add_one(routine, TYPE_FLOAT, accum, float_bits(*(const float *)x));
-    else
-        add_one(routine, TYPE_DOUBLE, accum, double_bits(*(const double *)x));
+    add_one(accum, TYPE_FLOAT, float_bits(x), routine);
+}
+
+LINE_ALIGNED void shmemi_api_double_accum_add(shmemx_accum_t *accum, double x, routine_t routine)
+{
+    add_one(accum, TYPE_DOUBLE, double_bits(x), routine);
 }
 
 ALWAYS_INLINE void add_contiguous(routine_t routine, struct accum *accum, const void *x,

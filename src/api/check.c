@@ -94,7 +94,7 @@ void shmemi_fail_not_atomic(const void *address, size_t size, const char *argume
 
 int shmemi_check_buffer(const void *address, size_t bytes, const char *argument)
 {
-    if (bytes == 0)
+    if (bytes == 0 || is_on_stack(address, bytes) || shmemi_is_below_break(address, bytes))
         return NO_DEVICE;
     check_not_null(address, argument);
     check_stays_in_segment(address, bytes, argument);

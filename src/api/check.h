@@ -3,6 +3,7 @@
 #define API_CHECK_H
 
 #include "api/entry.h"
+#include "memory/gpu.h"
 #include "team/team.h"
 #include "transport/rma.h"
 
@@ -125,5 +126,12 @@ static inline int check_buffer(const void *address, size_t bytes, const char *ar
 }
 
 void shmemi_check_host_buffer(const void *address, size_t bytes, const char *argument);
+
+/* The same, for what is usually a local variable. */
+ALWAYS_INLINE void check_host_buffer(const void *address, size_t bytes, const char *argument)
+{
+    if (UNLIKELY(!is_on_stack(address, bytes)))
+        shmemi_check_host_buffer(address, bytes, argument);
+}
 
 #endif

@@ -166,9 +166,11 @@ int shmemi_api_sum_by_key(routine_t routine, shmem_team_t team, void *dest, size
                           const int32_t *keys, const void *values, size_t nlocal,
                           const void *call_site);
 
-/* Accumulators. Single values travel by address, untouched by the caller's controls. */
+/* Accumulators. Adding one value takes so few instructions that its entries are typed, and leave
+ * the caller's arguments in their registers. */
 void shmemi_api_accum_init(routine_t routine, shmemx_accum_t *accum);
-void shmemi_api_accum_add(routine_t routine, shmemx_accum_t *accum, const void *x);
+void shmemi_api_float_accum_add(shmemx_accum_t *accum, float x, routine_t routine);
+void shmemi_api_double_accum_add(shmemx_accum_t *accum, double x, routine_t routine);
 void shmemi_api_accum_add_array(routine_t routine, shmemx_accum_t *accum, const void *x, size_t n,
                                 ptrdiff_t stride);
 void shmemi_api_accum_add_dot(routine_t routine, shmemx_accum_t *accum, const void *x,

@@ -11,6 +11,7 @@ libkernel_la_CFLAGS = $(LIBRARY_CFLAGS)
 
 # These are compiled once for each instruction set.
 VECTOR_FILES = \
+	src/kernel/accum_survey.c src/kernel/deposit.h src/kernel/scatter.h \
 	src/kernel/array_exact.c src/kernel/array_fast.c src/kernel/array_ordered.c \
 	src/kernel/cascade.h src/kernel/exponent_range.h src/kernel/fold.c src/kernel/fold_exact.c \
 	src/kernel/steps.h src/kernel/vector.h src/kernel/wide.c

@@ -2,6 +2,7 @@
 #ifndef KERNEL_VARIANT_H
 #define KERNEL_VARIANT_H
 
+#include "arith/accum.h"
 #include "arith/engine.h"
 #include "kernel/key_kernels.h"
 #include "kernel/summary_kernels.h"
@@ -22,9 +23,16 @@
 #define DEFINE_TYPE(name, unused) typedef __typeof__(*((struct engine *)0)->name) name##_kernel;
 ENGINE_OPERATIONS(DEFINE_TYPE, )
 
+/* The passes over a whole accumulator, which are much of the cost of a short sum. accum_survey
+ * gives accum_in_use if accum_state is ACCUM_OK, and otherwise a range with a negative end. */
+typedef void accum_clear_kernel(struct accum *accum);
+typedef struct limb_range accum_survey_kernel(const struct accum *accum);
+#define ACCUM_OPERATIONS(each, arg) each(accum_clear, arg) each(accum_survey, arg)
+
 /* Those, and the ones that only the host has. Each has a function type named NAME_kernel. */
 #define VARIANT_OPERATIONS(each, arg) \
-    ENGINE_OPERATIONS(each, arg) KEY_OPERATIONS(each, arg) SUMMARY_OPERATIONS(each, arg)
+    ENGINE_OPERATIONS(each, arg)      \
+    ACCUM_OPERATIONS(each, arg) KEY_OPERATIONS(each, arg) SUMMARY_OPERATIONS(each, arg)
 
 #define DECLARE_OPERATION(name, isa) name##_kernel NAME_FOR_ISA(name, isa);
 #define OPERATION_MEMBER(name, unused) name##_kernel *name;

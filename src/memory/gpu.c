@@ -3,6 +3,10 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/module.h"
 
@@ -81,27 +85,52 @@ static bool driver_knows_as_device(const void *address)
            (type == MEMORY_TYPE_DEVICE || is_managed);
 }
 
-/* Scalars are usually on the stack, and this spares them the search. */
-static bool is_on_stack(const void *address)
+THREAD_LOCAL struct extent shmemi_stack;
+
+static void find_stack(void)
 {
-    static THREAD_LOCAL struct extent stack;
-    if (UNLIKELY(!stack.base)) {
-        pthread_attr_t attributes;
-        stack.base = (char *)&stack; /* with a size of 0, if the bounds cannot be had */
-        if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-            pthread_attr_getstack(&attributes, (void **)&stack.base, &stack.size);
-            pthread_attr_destroy(&attributes);
-        }
+    pthread_attr_t attributes;
+    shmemi_stack.base = (char *)&shmemi_stack; /* with a size of 0, if the bounds cannot be had */
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, (void **)&shmemi_stack.base, &shmemi_stack.size);
+        pthread_attr_destroy(&attributes);
     }
-    /* Below this frame, an unlimited stack's bounds may take in other mappings. */
-    const char *frame = __builtin_frame_address(0);
-    return extent_holds(&stack, frame, 0) && extent_holds(&stack, address, 0) &&
-           (const char *)address >= frame;
+}
+
+/* The first program break is field 47 of /proc/self/stat. The second field may hold any character,
+ * and ends with the last parenthesis. Returns UINTPTR_MAX if the break cannot be had. */
+OUT_OF_LINE static uintptr_t find_first_break(void)
+{
+    char text[2048] = "";
+    FILE *file = fopen("/proc/self/stat", "re");
+    if (file) {
+        text[fread(text, 1, sizeof text - 1, file)] = '\0';
+        fclose(file);
+    }
+    const char *at = strrchr(text, ')');
+    for (int field = 2; at && field < 47; field++)
+        at = strchr(at + 1, ' ');
+    uintptr_t first = at ? strtoull(at, NULL, 10) : 0;
+    return first ? first : UINTPTR_MAX;
+}
+
+bool shmemi_is_below_break(const void *address, size_t bytes)
+{
+    static atomic_uintptr_t first_break; /* relaxed: every thread finds the same */
+    uintptr_t first = atomic_load_explicit(&first_break, memory_order_relaxed);
+    if (UNLIKELY(!first)) {
+        first = find_first_break();
+        atomic_store_explicit(&first_break, first, memory_order_relaxed);
+    }
+    uintptr_t start = (uintptr_t)address, end = (uintptr_t)sbrk(0);
+    return end != UINTPTR_MAX && first <= start && start < end && bytes <= end - start;
 }
 
 int shmemi_device_of(const void *address, const char *argument)
 {
-    if (!address || is_on_stack(address) || is_host_segment(place_of(address, 1).segment))
+    if (UNLIKELY(!shmemi_stack.base))
+        find_stack();
+    if (!address || is_on_stack(address, 1) || is_host_segment(place_of(address, 1).segment))
         return NO_DEVICE;
     const struct gpu_module *gpu = loaded_gpu();
     if (!gpu) {

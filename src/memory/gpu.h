@@ -18,6 +18,21 @@ static inline const struct gpu_module *loaded_gpu(void)
 /* NULL, with the reason, if no GPU can be used. */
 const struct gpu_module *shmemi_gpu_load(struct problem *problem);
 
+/* This thread's stack. It is empty until the thread's first call of shmemi_device_of. */
+extern HIDDEN THREAD_LOCAL struct extent shmemi_stack;
+
+/* Two kinds of host memory that are quicker to recognize than to ask the driver about: the callers'
+ * frames, and the area below the program break, from which malloc takes small blocks. */
+ALWAYS_INLINE bool is_on_stack(const void *address, size_t bytes)
+{
+    /* Below this frame, an unlimited stack's bounds may take in other mappings. */
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    return extent_holds(&shmemi_stack, address, bytes) && (uintptr_t)address >= frame &&
+           frame >= (uintptr_t)shmemi_stack.base;
+}
+
+bool shmemi_is_below_break(const void *address, size_t bytes);
+
 /* The device that holds this address, or NO_DEVICE. For a device, the module is then loaded; if it
  * cannot be, the job ends with a message that names the argument. */
 int shmemi_device_of(const void *address, const char *argument);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <mpfr.h>
 
+#include "kernel/select.h"
 #include "support.h"
 
 static void steps(void)
@@ -353,7 +354,6 @@ static void full_blocks(void)
 /* One limb at its bound or just beyond, in every place, with a sound one in some other. */
 static void every_limb_is_checked(void)
 {
-    seed_test();
     for (int round = 0; round < 8 * ACCUM_LIMBS; round++) {
         int at = round / 8, other = random_below(2) ? at : (int)random_below(ACCUM_LIMBS);
         bool beyond = round % 2, is_empty = round / 4 % 2 && beyond;
@@ -366,11 +366,22 @@ static void every_limb_is_checked(void)
         }
         accum.limbs[at] = (bound + beyond) * (round / 2 % 2 ? -1 : 1);
 
-        struct limb_range used = accum_in_use(&accum);
+        struct limb_range used = shmemi_variant->accum_survey(&accum);
+        CU_ASSERT_EQUAL(used.end < 0, beyond);
         CU_ASSERT_EQUAL(accum_state(&accum), beyond ? ACCUM_DAMAGED : ACCUM_OK);
         CU_ASSERT(beyond || (used.first == (at < other ? at : other) &&
                              used.end == (at < other ? other : at) + 1));
     }
+}
+
+static void clearing(void)
+{
+    struct accum accums[3], want[3];
+    random_bytes(accums, sizeof accums);
+    memcpy(want, accums, sizeof want);
+    want[1] = (struct accum){0};
+    shmemi_variant->accum_clear(&accums[1]);
+    CU_ASSERT(memcmp(accums, want, sizeof want) == 0);
 }
 
 static void damage_is_reported(void)
@@ -385,7 +396,8 @@ static void damage_is_reported(void)
     bad[5].limbs[70] = 1;
     bad[6].flags = SEEN_TERM;
     for (size_t i = 0; i < LENGTH(bad); i++)
-        CU_ASSERT_EQUAL(accum_state(&bad[i]), ACCUM_DAMAGED);
+        CU_ASSERT(accum_state(&bad[i]) == ACCUM_DAMAGED &&
+                  shmemi_variant->accum_survey(&bad[i]).end < 0);
 
     struct accum future = good;
     future.version = ACCUM_VERSION + 1;
@@ -432,6 +444,8 @@ static void version_1_opens(void)
 ON_EACH_ISA(last_terms)
 ON_EACH_ISA(full_blocks)
 ON_EACH_ISA(full_bins)
+ON_EACH_ISA(every_limb_is_checked)
+ON_EACH_ISA(clearing)
 
 int main(void)
 {
@@ -447,7 +461,8 @@ int main(void)
         EACH_ISA("an array's last terms count once", last_terms),
         EACH_ISA("an array's last terms do not overfill a block", full_blocks),
         EACH_ISA("the largest pieces overflow no limb or bin", full_bins),
-        {"a limb beyond its bound is found in any place", every_limb_is_checked},
+        EACH_ISA("a limb beyond its bound is found in any place", every_limb_is_checked),
+        EACH_ISA("clearing takes the whole accumulator and no more", clearing),
         {"damaged and unknown accumulators are reported", damage_is_reported},
         {"a stored accumulator of version 1 opens", version_1_opens},
         CU_TEST_INFO_NULL};

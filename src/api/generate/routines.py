@@ -293,11 +293,11 @@ EXTENSIONS: Families = {
     ],
     "shmemx_accum_init": [
         forward(f"void shmemx_accum_init({ACCUM})"),
-        call(
+        Routine(
             f"void shmemx_TYPENAME_accum_add({ACCUM}, TYPE x)",
-            "accum_add",
-            "accum, &x",
+            "shmemi_api_TYPENAME_accum_add(accum, x, R);",
             dt.FLOAT_DOUBLE,
+            has_generic=True,
         ),
         forward(
             f"void shmemx_TYPENAME_accum_add_array({ACCUM}, const TYPE *x, size_t n, "
