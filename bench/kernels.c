@@ -29,6 +29,7 @@ struct work {
     void *x, *y, *dest;
     const void *sources[MAX_SOURCES];
     int32_t *keys;
+    shmemx_key_plan_t plan;
     int64_t *wide;
 };
 
@@ -172,7 +173,7 @@ static void run_array(const struct work *w, int contender)
 
 static void print_mode_header(const char *what)
 {
-    printf("%-7s %-8s %7s %11s | %7s %7s %7s %7s | %7s %7s %7s\n", "type", what, "spread", "KiB",
+    printf("%-7s %-11s %7s %8s | %7s %7s %7s %7s | %7s %7s %7s\n", "type", what, "spread", "KiB",
            "plain", "fast", "ordered", "exact", "fast", "ordered", "exact");
 }
 
@@ -180,7 +181,7 @@ static void mode_row(run_fn *run, const struct work *w, const char *what, int sp
 {
     double t[CONTENDERS], ns = 1e9 / (double)w->count;
     race(run, w, MODE_FAST, t);
-    printf("%-7s %-8s %7s %11zu | %7.3f %7.3f %7.3f %7.3f | %7.2f %7.2f %7.2f\n",
+    printf("%-7s %-11s %7s %8zu | %7.3f %7.3f %7.3f %7.3f | %7.2f %7.2f %7.2f\n",
            type_name(w->type), what, spread_name(spread), bytes / KIB, ns * t[PLAIN],
            ns * t[MODE_FAST], ns * t[MODE_ORDERED], ns * t[MODE_EXACT], t[MODE_FAST] / t[PLAIN],
            t[MODE_ORDERED] / t[PLAIN], t[MODE_EXACT] / t[PLAIN]);
@@ -218,7 +219,11 @@ static void array_table(void)
 
 static void run_keys(const struct work *w, int contender)
 {
-    if (contender != PLAIN && w->type == TYPE_FLOAT) {
+    if (contender != PLAIN && w->plan && w->type == TYPE_FLOAT) {
+        shmemx_float_sum_by_plan(SHMEM_TEAM_WORLD, w->dest, w->plan, w->x);
+    } else if (contender != PLAIN && w->plan) {
+        shmemx_double_sum_by_plan(SHMEM_TEAM_WORLD, w->dest, w->plan, w->x);
+    } else if (contender != PLAIN && w->type == TYPE_FLOAT) {
         shmemx_float_sum_by_key(SHMEM_TEAM_WORLD, w->dest, w->nkeys, w->keys, w->x, w->count);
     } else if (contender != PLAIN) {
         shmemx_double_sum_by_key(SHMEM_TEAM_WORLD, w->dest, w->nkeys, w->keys, w->x, w->count);
@@ -231,7 +236,20 @@ static void run_keys(const struct work *w, int contender)
     }
 }
 
-static void key_row(enum elem_type type, size_t nkeys, size_t count)
+static void sort_keys(int32_t *keys, size_t count, size_t nkeys)
+{
+    size_t *counts = allocate(nkeys * sizeof *counts);
+    for (size_t i = 0; i < count; i++)
+        counts[keys[i]]++;
+    for (size_t key = 0; key < nkeys; key++) {
+        while (counts[key]-- > 0)
+            *keys++ = (int32_t)key;
+    }
+    free(counts);
+}
+
+/* A row by key, and one by plan. */
+static void key_rows(enum elem_type type, size_t nkeys, size_t count, bool sorted)
 {
     struct work w = {.type = type, .count = count, .nkeys = nkeys};
     w.x = random_values(type, count, USUAL_SPREAD);
@@ -239,9 +257,19 @@ static void key_row(enum elem_type type, size_t nkeys, size_t count)
     w.keys = allocate(count * sizeof *w.keys);
     for (size_t i = 0; i < count; i++)
         w.keys[i] = (int32_t)(random_bits() % nkeys);
-    char label[24];
-    snprintf(label, sizeof label, "%zu", nkeys);
+    if (sorted)
+        sort_keys(w.keys, count, nkeys);
+
+    char label[32];
+    snprintf(label, sizeof label, "%zu key", nkeys);
     mode_row(run_keys, &w, label, USUAL_SPREAD, count * elem_size(type));
+    if (shmemx_key_plan_create(&w.plan, nkeys, w.keys, count) != 0) {
+        fprintf(stderr, "kernels: no memory for a plan\n");
+        exit(1);
+    }
+    snprintf(label, sizeof label, "%zu plan", nkeys);
+    mode_row(run_keys, &w, label, USUAL_SPREAD, count * elem_size(type));
+    shmemx_key_plan_destroy(w.plan);
     free(w.keys);
     free(w.dest);
     free(w.x);
@@ -250,13 +278,16 @@ static void key_row(enum elem_type type, size_t nkeys, size_t count)
 static void key_table(void)
 {
     static const size_t key_counts[] = {16, 1000, 100000};
-    printf("\nsum_by_key on one PE, with keys in random order: nanoseconds per value, then the\n"
-           "ratio to a plain scatter loop.\n");
-    print_mode_header("keys");
-    for (enum elem_type type = TYPE_DOUBLE; type >= TYPE_FLOAT; type--) {
-        for (size_t k = 0; k < LENGTH(key_counts); k++) {
-            key_row(type, key_counts[k], MIB / 2);
-            key_row(type, key_counts[k], 5 * MIB);
+    for (int sorted = 0; sorted <= 1; sorted++) {
+        printf("\nsum_by_key and sum_by_plan on one PE, with %s keys: nanoseconds per value,\n"
+               "then the ratio to a plain scatter loop.\n",
+               sorted ? "sorted" : "shuffled");
+        print_mode_header("keys, by");
+        for (enum elem_type type = TYPE_DOUBLE; type >= TYPE_FLOAT; type--) {
+            for (size_t k = 0; k < LENGTH(key_counts); k++) {
+                key_rows(type, key_counts[k], MIB / 2, sorted);
+                key_rows(type, key_counts[k], 5 * MIB, sorted);
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
-/* Checking keys, and grouping values by them. Keys that are sorted already are only read. */
+/* Checking keys, and grouping values by them. Keys that are sorted already are only read. A plan
+ * sorts the values' positions once, so that its calls only gather. */
 #include <algorithm>
+#include <new>
 
 #include "operations.h"
 #include "tile.cuh"
@@ -65,6 +67,21 @@ __global__ void clear_absent(T *dest, const T *sums, const uint8_t *present, siz
         dest[i] = present[i] ? sums[i] : 0;
 }
 
+__global__ void number_positions(uint32_t *positions, size_t count)
+{
+    for (size_t i = grid_thread(); i < count; i += grid_threads())
+        positions[i] = static_cast<uint32_t>(i);
+}
+
+/* Values move as integers, so no bit of them can change. */
+template <class Bits>
+__global__ void gather_values(Bits *sorted, const Bits *values, const uint32_t *positions,
+                              size_t count)
+{
+    for (size_t i = grid_thread(); i < count; i += grid_threads())
+        sorted[i] = values[positions[i]];
+}
+
 /* Returns whether the keys are sorted. */
 bool mark_spans(const key_groups &groups, Stream &stream)
 {
@@ -113,6 +130,74 @@ key_groups &spare_groups()
     return all.emplace_back();
 }
 
+/* Groups on the device, with room for their spans, or null. They are not yet in use. */
+key_groups *prepare_groups(elem_type type, size_t nkeys, const int32_t *keys, const void *values,
+                           size_t count)
+{
+    key_groups &groups = spare_groups();
+    groups.type = type;
+    groups.nkeys = nkeys;
+    groups.count = count;
+    groups.keys = keys;
+    groups.values = values;
+
+    /* Each level of partial sums is a tile's length shorter than the last, rounded up. */
+    size_t partials = count / (TILE - 1) + 64 / TILE_LEVELS + 1;
+    if (nkeys >= SIZE_MAX / 2 / sizeof(Span) ||
+        !groups.spans.try_reserve((nkeys + 1) * sizeof(Span)) ||
+        !groups.partials.try_reserve(partials * elem_size(type)) || !bring_to_device(groups))
+        return nullptr;
+
+    if (count == 0) /* kernels form addresses that they do not load from, so it must not be null */
+        groups.values = groups.partials.as<void>();
+
+    return &groups;
+}
+
+struct Plan : key_plan {
+    /* The keys in order, followed by where each stood. Null if the keys are sorted already, or
+     * too many to number. */
+    int32_t *sorted_keys;
+
+    uint32_t *positions() const
+    {
+        return reinterpret_cast<uint32_t *>(sorted_keys + count);
+    }
+};
+
+/* Returns false if memory runs out. */
+bool sort_positions(Plan &plan)
+{
+    Stream &stream = workspace().streams[0];
+    const size_t bytes = plan.count * sizeof *plan.keys;
+    key_groups *groups = prepare_groups(TYPE_FLOAT, plan.nkeys, plan.keys, plan.keys, plan.count);
+    if (!groups)
+        return false;
+    if (plan.count > UINT32_MAX || mark_spans(*groups, stream))
+        return true;
+    plan.sorted_keys = static_cast<int32_t *>(allocate(2 * bytes));
+    if (!plan.sorted_keys)
+        return false;
+
+    launch(number_positions, stream, plan.count, plan.positions(), plan.count);
+    groups->values = plan.positions();
+    bool is_sorted = sort_by_key(*groups, stream);
+    if (is_sorted) {
+        stream.copy(plan.sorted_keys, groups->keys, bytes);
+        stream.copy(plan.positions(), groups->values, bytes);
+    }
+    stream.wait();
+    groups->sorted.release(); /* the plan's calls need less */
+    return is_sorted;
+}
+
+template <class Bits> void gather_by_plan(const Plan &plan, key_groups &groups, Stream &stream)
+{
+    launch(gather_values<Bits>, stream, plan.count, groups.sorted.as<Bits>(),
+           static_cast<const Bits *>(groups.values), plan.positions(), plan.count);
+    groups.values = groups.sorted.as<Bits>();
+}
+
 } // namespace
 
 size_t first_bad_key(const int32_t *keys, size_t count, size_t nkeys)
@@ -138,37 +223,71 @@ size_t first_bad_key(const int32_t *keys, size_t count, size_t nkeys)
 key_groups *key_group(elem_type type, size_t nkeys, const int32_t *keys, const void *values,
                       size_t count)
 {
-    key_groups &groups = spare_groups();
-    groups.type = type;
-    groups.nkeys = nkeys;
-    groups.count = count;
-    groups.keys = keys;
-    groups.values = values;
-
-    /* Each level of partial sums is a tile's length shorter than the last, rounded up. */
-    size_t partials = count / (TILE - 1) + 64 / TILE_LEVELS + 1;
-    if (nkeys >= SIZE_MAX / 2 / sizeof(Span) ||
-        !groups.spans.try_reserve((nkeys + 1) * sizeof(Span)) ||
-        !groups.partials.try_reserve(partials * elem_size(type)) || !bring_to_device(groups))
+    key_groups *groups = prepare_groups(type, nkeys, keys, values, count);
+    if (!groups)
         return nullptr;
-
-    if (count == 0) /* kernels form addresses that they do not load from, so it must not be null */
-        groups.values = groups.partials.as<void>();
-
     Stream &stream = workspace().streams[0];
-    if (!mark_spans(groups, stream)) {
-        if (!sort_by_key(groups, stream))
+    if (!mark_spans(*groups, stream)) {
+        if (!sort_by_key(*groups, stream))
             return nullptr;
-        mark_spans(groups, stream);
+        mark_spans(*groups, stream);
     }
-    groups.in_use = true;
-    return &groups;
+    groups->in_use = true;
+    return groups;
 }
 
 void key_release(key_groups *groups)
 {
     if (groups)
         groups->in_use = false;
+}
+
+key_plan *key_plan_create(size_t nkeys, const int32_t *keys, size_t count)
+{
+    auto *own_keys = static_cast<int32_t *>(allocate(count * sizeof *keys));
+    if (!own_keys)
+        return nullptr;
+    copy(own_keys, keys, count * sizeof *keys);
+    auto *plan = new (std::nothrow) Plan{{nkeys, count, own_keys}, nullptr};
+    if (!plan)
+        release(own_keys);
+    else if (sort_positions(*plan))
+        return plan;
+    else
+        key_plan_destroy(plan);
+    return nullptr;
+}
+
+void key_plan_destroy(key_plan *common)
+{
+    auto *plan = static_cast<Plan *>(common);
+    if (plan->sorted_keys)
+        release(plan->sorted_keys);
+    release(const_cast<int32_t *>(plan->keys));
+    delete plan;
+}
+
+void key_plan_sums_fast(const key_plan *plan, elem_type type, void *sums, const void *values)
+{
+    key_sums_fast(type, sums, plan->nkeys, plan->keys, values, plan->count);
+}
+
+key_groups *key_plan_group(key_plan *common, elem_type type, const void *values)
+{
+    const Plan &plan = *static_cast<Plan *>(common);
+    if (!plan.sorted_keys)
+        return key_group(type, plan.nkeys, plan.keys, values, plan.count);
+    key_groups *groups = prepare_groups(type, plan.nkeys, plan.sorted_keys, values, plan.count);
+    if (!groups || !groups->sorted.try_reserve(plan.count * elem_size(type)))
+        return nullptr;
+    Stream &stream = workspace().streams[0];
+    if (float_else_double(type))
+        gather_by_plan<uint32_t>(plan, *groups, stream);
+    else
+        gather_by_plan<uint64_t>(plan, *groups, stream);
+    mark_spans(*groups, stream);
+    groups->in_use = true;
+    return groups;
 }
 
 void key_clear_absent(elem_type type, void *sums, const uint8_t *present, size_t nkeys)

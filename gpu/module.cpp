@@ -38,5 +38,9 @@ extern "C" __attribute__((visibility("default"))) const gpu_module shmemi_gpu_mo
             .key_widen = gpu::key_widen,
             .key_release = gpu::key_release,
             .key_clear_absent = gpu::key_clear_absent,
+            .key_plan_create = gpu::key_plan_create,
+            .key_plan_destroy = gpu::key_plan_destroy,
+            .key_plan_sums_fast = gpu::key_plan_sums_fast,
+            .key_plan_group = gpu::key_plan_group,
         },
 };

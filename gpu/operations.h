@@ -30,6 +30,11 @@ void key_widen(const key_groups *groups, window range, int64_t *wide, size_t fir
 void key_release(key_groups *groups);
 void key_clear_absent(elem_type type, void *sums, const uint8_t *present, size_t nkeys);
 
+key_plan *key_plan_create(size_t nkeys, const int32_t *keys, size_t count);
+void key_plan_destroy(key_plan *plan);
+void key_plan_sums_fast(const key_plan *plan, elem_type type, void *sums, const void *values);
+key_groups *key_plan_group(key_plan *plan, elem_type type, const void *values);
+
 /* Queues a stable sort that points the groups at sorted copies. False if memory runs out. */
 bool sort_by_key(key_groups &groups, const Stream &stream);
 

@@ -76,6 +76,10 @@ typedef struct {
     uint64_t words[136];
 } shmemx_accum_t;
 
+/* Keys that have been checked and sorted, for many sums. */
+typedef struct shmemi_key_plan *shmemx_key_plan_t;
+#define SHMEMX_KEY_PLAN_INVALID SHMEMI_HANDLE(shmemx_key_plan_t, 0)
+
 /* Deprecated: the work arrays of collectives over active sets. */
 #define SHMEM_SYNC_VALUE 0L
 #define SHMEM_SYNC_SIZE 8

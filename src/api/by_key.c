@@ -2,19 +2,52 @@
 #include "coll/by_key.h"
 
 #include "api/arithmetic.h"
+#include "runtime/key_plans.h"
 #include "runtime/tracing.h"
 
-static void check_keys(const struct call *call, const struct keyed_values *keyed)
+static void check_keys(const struct engine *engine, size_t nkeys, const int32_t *keys,
+                       size_t nlocal)
 {
-    size_t index = keyed->nlocal
-                       ? call->space.engine->first_bad_key(keyed->keys, keyed->nlocal, keyed->nkeys)
-                       : 0;
-    if (index == keyed->nlocal)
+    size_t index = nlocal ? engine->first_bad_key(keys, nlocal, nkeys) : 0;
+    if (index == nlocal)
         return;
     int32_t key;
-    call->space.engine->copy(&key, &keyed->keys[index], sizeof key);
+    engine->copy(&key, &keys[index], sizeof key);
     shmemi_fail("keys[%zu] is %d, which is out of range: use keys from 0 to below nkeys, %zu",
-                index, key, keyed->nkeys);
+                index, key, nkeys);
+}
+
+static struct held_plan *check_plan(shmemx_key_plan_t handle)
+{
+    if (handle == SHMEMX_KEY_PLAN_INVALID)
+        shmemi_fail("plan is SHMEMX_KEY_PLAN_INVALID: check the result of shmemx_key_plan_create");
+    struct held_plan *held = shmemi_plan_find((uintptr_t)handle);
+    if (!held)
+        shmemi_fail("plan has been destroyed, or was never a plan: pass one that was made since "
+                    "shmem_init and is still live");
+    return held;
+}
+
+/* A sum by plan is the same collective as a sum by key, and is traced with the same digests. */
+static struct arithmetic begin_sum(struct team *team, const struct keyed_values *keyed, int device)
+{
+    struct signature signature =
+        arithmetic_signature(CALL_BY_KEY, keyed->nkeys, keyed->type, OP_SUM, team->mode);
+    return begin_arithmetic(team, signature, keyed->type, device);
+}
+
+static void finish_sum(const struct arithmetic *arithmetic, void *dest,
+                       const struct keyed_values *keyed, const void *call_site)
+{
+    const struct call *call = &arithmetic->call;
+    shmemi_sum_by_key(call, dest, keyed);
+    if (shmemi_is_tracing) {
+        uint64_t input = shmemi_digest(call, 0, TYPE_INT32, keyed->keys, keyed->nlocal);
+        input = shmemi_digest(call, input, keyed->type, keyed->values, keyed->nlocal);
+        shmemi_record(call->team, keyed->nkeys, call_site, input,
+                      shmemi_digest(call, 0, keyed->type, dest, keyed->nkeys));
+    }
+    end_arithmetic(arithmetic);
 }
 
 int shmemi_api_sum_by_key(routine_t routine, shmem_team_t handle, void *dest, size_t nkeys,
@@ -23,7 +56,6 @@ int shmemi_api_sum_by_key(routine_t routine, shmem_team_t handle, void *dest, si
 {
     enter(routine);
     struct team *team = check_team(handle, "team");
-    const enum elem_type type = routine->type;
     size_t dest_bytes = check_bytes(nkeys, routine->size, "nkeys");
     size_t value_bytes = check_bytes(nlocal, routine->size, "nlocal");
     int device = check_buffer(values, value_bytes, "values");
@@ -33,17 +65,60 @@ int shmemi_api_sum_by_key(routine_t routine, shmem_team_t handle, void *dest, si
         overlap(dest, dest_bytes, keys, nlocal * sizeof *keys))
         shmemi_fail("dest (%p) overlaps keys or values: pass buffers that are apart", dest);
 
-    struct keyed_values keyed = {type, nkeys, nlocal, keys, values};
-    struct arithmetic arithmetic = begin_arithmetic(
-        team, arithmetic_signature(CALL_BY_KEY, nkeys, type, OP_SUM, team->mode), type, device);
-    const struct call *call = &arithmetic.call;
-    check_keys(call, &keyed);
-    shmemi_sum_by_key(call, dest, &keyed);
-    if (shmemi_is_tracing) {
-        uint64_t input = shmemi_digest(call, 0, TYPE_INT32, keys, nlocal);
-        shmemi_record(team, nkeys, call_site, shmemi_digest(call, input, type, values, nlocal),
-                      shmemi_digest(call, 0, type, dest, nkeys));
+    struct keyed_values keyed = {routine->type, nkeys, nlocal, keys, values, NULL};
+    struct arithmetic arithmetic = begin_sum(team, &keyed, device);
+    check_keys(arithmetic.call.space.engine, nkeys, keys, nlocal);
+    finish_sum(&arithmetic, dest, &keyed, call_site);
+    return 0;
+}
+
+int shmemi_api_key_plan_create(routine_t routine, shmemx_key_plan_t *plan, size_t nkeys,
+                               const int32_t *keys, size_t nlocal)
+{
+    enter(routine);
+    check_not_null(plan, "plan");
+    check_bytes(nkeys, sizeof(float), "nkeys");
+    int device = check_buffer(keys, check_bytes(nlocal, sizeof *keys, "nlocal"), "keys");
+
+    struct memory_space space = host_space();
+    if (device != NO_DEVICE) {
+        loaded_gpu()->enter(device);
+        space = (struct memory_space){&loaded_gpu()->engine, device};
     }
-    end_arithmetic(&arithmetic);
+    check_keys(space.engine, nkeys, keys, nlocal);
+    uintptr_t handle = shmemi_plan_add(space, nkeys, keys, nlocal);
+    if (device != NO_DEVICE)
+        loaded_gpu()->leave();
+    *plan = (shmemx_key_plan_t)handle; // NOLINT(*-no-int-to-ptr)
+    return handle == 0;
+}
+
+void shmemi_api_key_plan_destroy(routine_t routine, shmemx_key_plan_t plan)
+{
+    enter(routine);
+    if (plan != SHMEMX_KEY_PLAN_INVALID)
+        shmemi_plan_remove(check_plan(plan));
+}
+
+int shmemi_api_sum_by_plan(routine_t routine, shmem_team_t handle, void *dest,
+                           shmemx_key_plan_t plan_handle, const void *values, const void *call_site)
+{
+    enter(routine);
+    struct team *team = check_team(handle, "team");
+    const struct held_plan *held = check_plan(plan_handle);
+    struct key_plan *plan = held->plan;
+    size_t dest_bytes = check_bytes(plan->nkeys, routine->size, "the plan's nkeys");
+    size_t value_bytes = plan->count * routine->size;
+    int device = first_device(check_buffer(values, value_bytes, "values"), held->space.device);
+    device = first_device(device, check_buffer(dest, dest_bytes, "dest"));
+    if (overlap(dest, dest_bytes, values, value_bytes))
+        shmemi_fail("dest (%p) overlaps values: pass buffers that are apart", dest);
+
+    /* Away from where the plan lives, only its keys are of use. */
+    struct keyed_values keyed = {routine->type, plan->nkeys,
+                                 plan->count,   plan->keys,
+                                 values,        device == held->space.device ? plan : NULL};
+    struct arithmetic arithmetic = begin_sum(team, &keyed, device);
+    finish_sum(&arithmetic, dest, &keyed, call_site);
     return 0;
 }

@@ -165,6 +165,11 @@ int shmemi_api_global_dots(routine_t routine, shmem_team_t team, void *results,
 int shmemi_api_sum_by_key(routine_t routine, shmem_team_t team, void *dest, size_t nkeys,
                           const int32_t *keys, const void *values, size_t nlocal,
                           const void *call_site);
+int shmemi_api_key_plan_create(routine_t routine, shmemx_key_plan_t *plan, size_t nkeys,
+                               const int32_t *keys, size_t nlocal);
+void shmemi_api_key_plan_destroy(routine_t routine, shmemx_key_plan_t plan);
+int shmemi_api_sum_by_plan(routine_t routine, shmem_team_t team, void *dest, shmemx_key_plan_t plan,
+                           const void *values, const void *call_site);
 
 /* Accumulators. Single values travel by address, untouched by the caller's controls. */
 void shmemi_api_accum_init(routine_t routine, shmemx_accum_t *accum);

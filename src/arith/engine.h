@@ -18,6 +18,12 @@ struct accum;
 struct tree_part;
 struct key_groups;
 
+/* The start of an engine's plan. The keys are the plan's own copy, in the engine's memory. */
+struct key_plan {
+    size_t nkeys, count;
+    const int32_t *keys;
+};
+
 struct engine {
     void (*copy)(void *dest, const void *source, size_t bytes);
 
@@ -62,6 +68,16 @@ struct engine {
     void (*key_release)(struct key_groups *groups);
     /* sums[k] = +0 wherever present[k] is 0. */
     void (*key_clear_absent)(enum elem_type type, void *sums, const uint8_t *present, size_t nkeys);
+
+    /* A plan does beforehand what depends on the keys alone. It serves only the engine and device
+     * that made it, for either type and several threads at once. NULL if memory runs out. */
+    struct key_plan *(*key_plan_create)(size_t nkeys, const int32_t *keys, size_t count);
+    void (*key_plan_destroy)(struct key_plan *plan);
+    /* key_sums_fast and key_group, for the plan's keys. */
+    void (*key_plan_sums_fast)(const struct key_plan *plan, enum elem_type type, void *sums,
+                               const void *values);
+    struct key_groups *(*key_plan_group)(struct key_plan *plan, enum elem_type type,
+                                         const void *values);
 };
 
 #endif

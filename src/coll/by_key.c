@@ -49,13 +49,18 @@ void shmemi_sum_by_key(const struct call *call, void *dest, const struct keyed_v
         return;
     }
     if (call->team->mode == MODE_FAST) {
-        engine->key_sums_fast(keyed->type, dest, keyed->nkeys, keyed->keys, keyed->values,
-                              keyed->nlocal);
+        if (keyed->plan)
+            engine->key_plan_sums_fast(keyed->plan, keyed->type, dest, keyed->values);
+        else
+            engine->key_sums_fast(keyed->type, dest, keyed->nkeys, keyed->keys, keyed->values,
+                                  keyed->nlocal);
         combine(call, dest, keyed->nkeys, keyed->type, OP_SUM);
         return;
     }
     struct key_groups *groups =
-        engine->key_group(keyed->type, keyed->nkeys, keyed->keys, keyed->values, keyed->nlocal);
+        keyed->plan ? engine->key_plan_group(keyed->plan, keyed->type, keyed->values)
+                    : engine->key_group(keyed->type, keyed->nkeys, keyed->keys, keyed->values,
+                                        keyed->nlocal);
     if (!groups)
         shmemi_fail("no memory to sort nlocal = %zu values among nkeys = %zu keys: free some",
                     keyed->nlocal, keyed->nkeys);

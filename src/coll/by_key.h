@@ -10,6 +10,7 @@ struct keyed_values {
     size_t nkeys, nlocal;
     const int32_t *keys;
     const void *values;
+    struct key_plan *plan; /* NULL, or one for these keys that serves the call's engine */
 };
 
 void shmemi_sum_by_key(const struct call *call, void *dest, const struct keyed_values *keyed);

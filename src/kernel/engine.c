@@ -21,6 +21,10 @@ struct engine shmemi_host_engine = {
     .key_widen = shmemi_key_widen,
     .key_release = shmemi_key_release,
     .key_clear_absent = shmemi_key_clear_absent,
+    .key_plan_create = shmemi_key_plan_create,
+    .key_plan_destroy = shmemi_key_plan_destroy,
+    .key_plan_sums_fast = shmemi_key_plan_sums_fast,
+    .key_plan_group = shmemi_key_plan_group,
 };
 /* clang-format on */
 

@@ -23,66 +23,118 @@ void shmemi_key_sums_fast(enum elem_type type, void *sums, size_t nkeys, const i
     shmemi_variant->fold(type, OP_SUM, sums, &itself, 1, nkeys); /* for canonical NaNs */
 }
 
-/* Returns false unless the keys are in order. */
-static bool find_runs(const struct key_groups *groups)
+static void clear_sum(enum elem_type type, void *sums, size_t key)
 {
-    size_t *starts = groups->scratch->starts, count = groups->count, i = 0;
-    const int32_t *keys = groups->keys;
-    for (size_t k = 0; k < groups->nkeys; k++) {
-        starts[k] = i;
-        while (i < count && (size_t)keys[i] == k)
-            i++;
-        if (i < count && (size_t)keys[i] < k)
-            return false;
+    if (float_else_double(type))
+        ((float *)sums)[key] = 0;
+    else
+        ((double *)sums)[key] = 0;
+}
+
+void shmemi_key_plan_sums_fast(const struct key_plan *plan, enum elem_type type, void *sums,
+                               const void *values)
+{
+    const size_t *starts = shmemi_key_plan_runs(plan);
+    if (!starts || plan->count == 0) {
+        shmemi_key_sums_fast(type, sums, plan->nkeys, plan->keys, values, plan->count);
+        return;
     }
-    starts[groups->nkeys] = count;
-    groups->scratch->runs = groups->values;
-    groups->scratch->holds = HOLDS_RUNS;
-    return true;
+    /* In a scatter, each addition would wait for the one before. */
+    const char *limit = (const char *)values + plan->count * elem_size(type);
+    shmemi_variant->run_trees(&(struct key_runs){type, plan->nkeys, starts, values, limit}, sums);
+    for (size_t k = 0; k < plan->nkeys; k++) {
+        if (starts[k] == starts[k + 1])
+            clear_sum(type, sums, k);
+    }
+}
+
+/* With an empty scratch. */
+static struct key_groups *new_groups(struct key_groups contents)
+{
+    struct {
+        struct key_groups groups;
+        struct key_scratch scratch;
+    } *both = malloc(sizeof *both);
+    if (!both)
+        return NULL;
+    both->groups = contents;
+    both->groups.scratch = &both->scratch;
+    both->scratch = (struct key_scratch){.holds = HOLDS_NOTHING};
+    return &both->groups;
+}
+
+/* Returns false if memory runs out. */
+static bool prepare_scratch(const struct key_groups *groups)
+{
+    struct key_scratch *scratch = groups->scratch;
+    if (groups->nkeys > SIZE_MAX / 2 / sizeof(size_t))
+        return false;
+    scratch->starts = malloc((groups->nkeys + 2) * sizeof *scratch->starts);
+    if (!scratch->starts)
+        return false;
+    if (shmemi_key_find_runs(scratch->starts, groups->nkeys, groups->keys, groups->count)) {
+        /* Kernels do arithmetic on the address, so it must not be null. */
+        scratch->runs = groups->count > 0 ? groups->values : "";
+        scratch->holds = HOLDS_RUNS;
+        return true;
+    }
+    /* Room for a sort. Another method is chosen only if it fits in this. */
+    scratch->bytes = groups->count * elem_size(groups->type);
+    return posix_memalign(&scratch->memory, 64, scratch->bytes) == 0;
 }
 
 struct key_groups *shmemi_key_group(enum elem_type type, size_t nkeys, const int32_t *keys,
                                     const void *values, size_t count)
 {
-    if (nkeys > SIZE_MAX / 2 / sizeof(size_t))
-        return NULL;
-    struct key_groups *groups = malloc(sizeof *groups);
-    struct key_scratch *scratch = malloc(sizeof *scratch + (nkeys + 2) * sizeof(size_t));
-    if (groups && scratch) {
-        *groups = (struct key_groups){type, nkeys, count, keys, values, scratch};
-        *scratch = (struct key_scratch){.holds = HOLDS_NOTHING};
-        if (find_runs(groups))
-            return groups;
-
-        /* Room for whichever method is chosen later. Pages that it leaves alone cost nothing. */
-        size_t sort_bytes = count * elem_size(type), tree_bytes = shmemi_key_tree_bytes(groups);
-        scratch->bytes = sort_bytes > tree_bytes ? sort_bytes : tree_bytes;
-        if (posix_memalign(&scratch->memory, 64, scratch->bytes) == 0)
-            return groups;
-    }
-    free(scratch);
-    free(groups);
+    struct key_groups *groups =
+        new_groups((struct key_groups){type, nkeys, count, keys, values, NULL, NULL});
+    if (groups && prepare_scratch(groups))
+        return groups;
+    shmemi_key_release(groups);
     return NULL;
+}
+
+struct key_groups *shmemi_key_plan_group(struct key_plan *plan, enum elem_type type,
+                                         const void *values)
+{
+    if (!shmemi_key_plan_sorts(plan) || plan->count == 0)
+        return shmemi_key_group(type, plan->nkeys, plan->keys, values, plan->count);
+    struct key_groups *groups = new_groups(
+        (struct key_groups){type, plan->nkeys, plan->count, plan->keys, values, NULL, plan});
+    if (groups && shmemi_key_plan_deal(groups))
+        return groups;
+    shmemi_key_release(groups);
+    return NULL;
+}
+
+struct key_runs shmemi_key_next_runs(const struct key_groups *groups, size_t first, size_t end)
+{
+    const struct key_scratch *scratch = groups->scratch;
+    if (scratch->holds == HOLDS_BUCKETS)
+        return shmemi_key_plan_gather(groups, first, end);
+    size_t size = elem_size(groups->type);
+    return (struct key_runs){groups->type, end - first, scratch->starts + first,
+                             scratch->runs + scratch->starts[first] * size,
+                             scratch->runs + groups->count * size};
 }
 
 void shmemi_key_release(struct key_groups *groups)
 {
     if (!groups)
         return;
-    free(groups->scratch->memory);
-    free(groups->scratch);
+    if (groups->plan) {
+        shmemi_key_plan_give_back(groups);
+    } else {
+        free(groups->scratch->memory);
+        free(groups->scratch->starts);
+    }
     free(groups);
 }
 
 void shmemi_key_clear_absent(enum elem_type type, void *sums, const uint8_t *present, size_t nkeys)
 {
-    bool floats = float_else_double(type);
     for (size_t k = 0; k < nkeys; k++) {
-        if (present[k])
-            continue;
-        if (floats)
-            ((float *)sums)[k] = 0;
-        else
-            ((double *)sums)[k] = 0;
+        if (!present[k])
+            clear_sum(type, sums, k);
     }
 }

@@ -1,31 +1,56 @@
 /* A counting sort of the values by their keys, which keeps their order. */
+#include "arith/elements.h"
 #include "kernel/keys.h"
+
+/* With many keys, both a key's counter and the place that it names miss the cache. */
+enum { PLACE_AHEAD = 16, COUNTER_AHEAD = 2 * PLACE_AHEAD };
+
+bool shmemi_key_find_runs(size_t *starts, size_t nkeys, const int32_t *keys, size_t count)
+{
+    size_t i = 0;
+    for (size_t k = 0; k < nkeys; k++) {
+        starts[k] = i;
+        while (i < count && (size_t)keys[i] == k)
+            i++;
+        if (i < count && (size_t)keys[i] < k)
+            return false;
+    }
+    starts[nkeys] = count;
+    return true;
+}
+
+void shmemi_key_count(size_t *starts, size_t nkeys, const int32_t *keys, size_t count)
+{
+    memset(starts, 0, (nkeys + 2) * sizeof *starts);
+    for (size_t i = 0; i < count; i++)
+        starts[(size_t)keys[i] + 2]++;
+    for (size_t k = 2; k <= nkeys; k++)
+        starts[k] += starts[k - 1];
+}
 
 static inline void distribute(char *sorted, size_t *next, const int32_t *keys, const char *values,
                               size_t count, size_t size)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (i + COUNTER_AHEAD < count) {
+            __builtin_prefetch(&next[keys[i + COUNTER_AHEAD]], 1);
+            __builtin_prefetch(sorted + next[keys[i + PLACE_AHEAD]] * size, 1);
+        }
         memcpy(sorted + next[keys[i]]++ * size, values + i * size, size);
+    }
 }
 
 void shmemi_key_sort(const struct key_groups *groups)
 {
-    struct key_scratch *scratch = groups->scratch;
-    if (scratch->holds == HOLDS_RUNS)
+    if (key_has_runs(groups))
         return;
-
-    /* starts[k + 1] moves from key k's start to its end, which is where key k + 1 starts. */
-    size_t *starts = scratch->starts, count = groups->count;
-    const int32_t *keys = groups->keys;
-    memset(starts, 0, (groups->nkeys + 2) * sizeof *starts);
-    for (size_t i = 0; i < count; i++)
-        starts[(size_t)keys[i] + 2]++;
-    for (size_t k = 2; k <= groups->nkeys; k++)
-        starts[k] += starts[k - 1];
+    struct key_scratch *scratch = groups->scratch;
+    size_t *next = scratch->starts + 1, count = groups->count;
+    shmemi_key_count(scratch->starts, groups->nkeys, groups->keys, count);
     if (float_else_double(groups->type))
-        distribute(scratch->memory, starts + 1, keys, groups->values, count, sizeof(float));
+        distribute(scratch->memory, next, groups->keys, groups->values, count, sizeof(float));
     else
-        distribute(scratch->memory, starts + 1, keys, groups->values, count, sizeof(double));
+        distribute(scratch->memory, next, groups->keys, groups->values, count, sizeof(double));
     scratch->runs = scratch->memory;
     scratch->holds = HOLDS_RUNS;
 }

@@ -4,7 +4,8 @@ libkernel_la_SOURCES = \
 	src/arith/inline.h src/arith/limbs.h src/arith/scalar.h src/arith/tree.h src/arith/types.h \
 	src/arith/wide.h \
 	src/kernel/bins.c src/kernel/bins.h src/kernel/engine.c src/kernel/fpenv.h src/kernel/kernel.h \
-	src/kernel/key_groups.c src/kernel/key_kernels.h src/kernel/keys.h src/kernel/keys_exact.c src/kernel/keys_ordered.c \
+	src/kernel/key_groups.c src/kernel/key_kernels.h src/kernel/key_plan.c src/kernel/keys.h \
+	src/kernel/keys_exact.c src/kernel/keys_ordered.c \
 	src/kernel/keys_sort.c src/kernel/plain.h src/kernel/plain_exact.c src/kernel/plain_fold.c \
 	src/kernel/select.c src/kernel/select.h src/kernel/strided.c src/kernel/variant.h
 libkernel_la_CFLAGS = $(LIBRARY_CFLAGS)
@@ -13,6 +14,7 @@ libkernel_la_CFLAGS = $(LIBRARY_CFLAGS)
 VECTOR_FILES = \
 	src/kernel/array_exact.c src/kernel/array_fast.c src/kernel/array_ordered.c \
 	src/kernel/cascade.h src/kernel/exponent_range.h src/kernel/fold.c src/kernel/fold_exact.c \
+	src/kernel/key_lanes.h src/kernel/key_run_limbs.c src/kernel/key_run_trees.c \
 	src/kernel/steps.h src/kernel/vector.h src/kernel/wide.c
 
 if X86_64

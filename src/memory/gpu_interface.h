@@ -4,7 +4,7 @@
 
 #include "arith/engine.h"
 
-enum { GPU_INTERFACE_VERSION = 1, NO_DEVICE = -1 };
+enum { GPU_INTERFACE_VERSION = 2, NO_DEVICE = -1 };
 
 /* What another process of the node needs to map a device allocation. */
 struct gpu_handle {

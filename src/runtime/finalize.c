@@ -9,6 +9,7 @@
 #include "runtime/device_heap.h"
 #include "runtime/global_exit.h"
 #include "runtime/heap.h"
+#include "runtime/key_plans.h"
 #include "runtime/state.h"
 #include "runtime/tracing.h"
 #include "runtime/world.h"
@@ -27,6 +28,7 @@ void shmemi_stop_services(void)
     shmemi_channels_stop(); /* after which no neighbour maps this PE's GPU memory */
     shmemi_stages_release();
     shmemi_device_heap_release();
+    shmemi_plans_stop();
     shmemi_gpu_stop();
     shmemi_scratch_free();
     shmemi_heap_stop();

@@ -1,4 +1,4 @@
-/* Reductions of whole arrays, however they are cut, and sums by key. */
+/* Reductions of whole arrays, however they are cut. */
 #include <math.h>
 
 #include "support.h"
@@ -230,112 +230,12 @@ static void fast_sums(void)
     }
 }
 
-static int32_t *random_keys(size_t count, size_t nkeys, bool sorted)
-{
-    int32_t *keys = allocate(count * sizeof *keys);
-    for (size_t i = 0; i < count; i++)
-        keys[i] = (int32_t)(sorted ? i * i / count * nkeys / count : random_length(8) % nkeys);
-    return keys;
-}
-
-static struct arrays values_of_key(const struct arrays *all, const int32_t *keys, size_t key)
-{
-    struct arrays own = *all;
-    own.x = all->memory.arrays[1];
-    own.y = NULL;
-    own.count = 0;
-    for (size_t i = 0; i < all->count; i++) {
-        if ((size_t)keys[i] == key)
-            memcpy(own.x + own.count++ * own.size, all->x + i * own.size, own.size);
-    }
-    return own;
-}
-
-static void check_grouped_sums(const struct arrays *a, const int32_t *keys, size_t nkeys)
-{
-    struct key_groups *groups = engine->key_group(a->type, nkeys, keys, a->x, a->count);
-    struct window window = engine->window_of(a->type, a->x, a->count);
-    char *ordered = allocate(nkeys * a->size), *exact = allocate(nkeys * a->size);
-    uint8_t *present = allocate(nkeys);
-    int64_t *wide = allocate(nkeys * wide_words(window) * sizeof *wide);
-    CU_ASSERT_PTR_NOT_NULL_FATAL(groups);
-
-    size_t cut = random_below(3) ? random_below(nkeys) : 0;
-    bool ordered_first = random_below(2);
-    if (ordered_first)
-        engine->key_sums_ordered(groups, ordered, present);
-    engine->key_widen(groups, window, wide, 0, cut);
-    engine->key_widen(groups, window, wide + cut * wide_words(window), cut, nkeys - cut);
-    if (!ordered_first)
-        engine->key_sums_ordered(groups, ordered, present);
-    engine->key_release(groups);
-    engine->narrow(a->type, window, exact, wide, nkeys);
-
-    for (size_t k = 0; k < nkeys; k++) {
-        long double sum = real_at(a->type, ordered, k);
-        CU_ASSERT(present[k] || (sum == 0 && signbit(sum)));
-    }
-    engine->key_clear_absent(a->type, ordered, present, nkeys);
-    for (size_t k = 0; k < nkeys; k++) {
-        struct arrays own = values_of_key(a, keys, k);
-        CU_ASSERT_EQUAL(present[k], own.count > 0);
-        expect_result(&own, OP_SUM, ordered + k * a->size);
-        expect_result(&own, OP_EXACT_SUM, exact + k * a->size);
-    }
-    free(wide);
-    free(present);
-    free(exact);
-    free(ordered);
-}
-
-static void sums_by_key(void)
-{
-    for (int round = 0; round < 8 * 4 * SHAPE_COUNT; round++) {
-        struct arrays a = random_arrays(round, 13);
-        size_t nkeys = 1 + random_length(7);
-        int32_t *keys = random_keys(a.count, nkeys, a.y != NULL);
-        check_grouped_sums(&a, keys, nkeys);
-
-        char *sums = allocate(nkeys * a.size);
-        random_bytes(sums, nkeys * a.size);
-        fill_order_free(a.type, a.x, a.count, a.shape == SHAPE_SPECIAL);
-        engine->key_sums_fast(a.type, sums, nkeys, keys, a.x, a.count);
-        for (size_t k = 0; k < nkeys; k++) {
-            struct arrays own = values_of_key(&a, keys, k);
-            expect_result(&own, OP_SUM, sums + k * a.size);
-        }
-        free(sums);
-        free(keys);
-        sources_destroy(a.memory);
-    }
-}
-
-static void bad_keys(void)
-{
-    for (int round = 0; round < 300; round++) {
-        size_t count = 1 + random_length(10), nkeys = 1 + random_length(8);
-        int32_t *keys = random_keys(count, nkeys, false);
-        CU_ASSERT_EQUAL(engine->first_bad_key(keys, count, nkeys), count);
-        CU_ASSERT_EQUAL(engine->first_bad_key(keys, count, 0), 0);
-
-        const int32_t bad[] = {(int32_t)nkeys, INT32_MAX, -1, INT32_MIN};
-        size_t at = random_below(count);
-        keys[at] = keys[count - 1] = bad[round % 4];
-        CU_ASSERT_EQUAL(engine->first_bad_key(keys, count, nkeys), at);
-        CU_ASSERT_EQUAL(engine->first_bad_key(keys, count, SIZE_MAX), keys[at] < 0 ? at : count);
-        free(keys);
-    }
-    CU_ASSERT_PTR_NULL(engine->key_group(TYPE_DOUBLE, SIZE_MAX, NULL, NULL, 0));
-}
-
 ON_EACH_ISA(ordered_sums)
 ON_EACH_ISA(exact_sums)
 ON_EACH_ISA(plateaus)
 ON_EACH_ISA(strided_sums)
 ON_EACH_ISA(extremes)
 ON_EACH_ISA(fast_sums)
-ON_EACH_ISA(sums_by_key)
-ON_EACH_ISA(bad_keys)
 
 int main(void)
 {
@@ -347,8 +247,6 @@ int main(void)
         EACH_ISA("strided sums agree with MPFR under any controls", strided_sums),
         EACH_ISA("max and min are right under any controls", extremes),
         EACH_ISA("fast sums take every term once", fast_sums),
-        EACH_ISA("sums by key", sums_by_key),
-        EACH_ISA("the first bad key is found", bad_keys),
         CU_TEST_INFO_NULL};
     return run_suite("array", tests);
 }

@@ -136,13 +136,18 @@ static void sums_by_key(int round)
 
     struct window window = engine->window_of(type, values, count);
     int64_t *wide = allocate(KEYS * wide_words(window) * sizeof *wide);
-    struct key_groups *groups = engine->key_group(type, KEYS, keys, values, count);
-    engine->key_sums_ordered(groups, sums, present);
-    absorb(sums, KEYS * elem_size(type));
-    engine->key_widen(groups, window, wide, 0, KEYS);
-    engine->narrow(type, window, sums, wide, KEYS);
-    absorb(sums, KEYS * elem_size(type));
-    engine->key_release(groups);
+    struct key_plan *plan = engine->key_plan_create(KEYS, keys, count);
+    struct key_groups *both[] = {engine->key_group(type, KEYS, keys, values, count),
+                                 engine->key_plan_group(plan, type, values)};
+    for (int i = 0; i < 2; i++) {
+        engine->key_sums_ordered(both[i], sums, present);
+        absorb(sums, KEYS * elem_size(type));
+        engine->key_widen(both[i], window, wide, 0, KEYS);
+        engine->narrow(type, window, sums, wide, KEYS);
+        absorb(sums, KEYS * elem_size(type));
+        engine->key_release(both[i]);
+    }
+    engine->key_plan_destroy(plan);
     free(wide);
     free(sums);
     free(values);

@@ -1,4 +1,5 @@
-ARITH_TESTS = tests/arith/elements tests/arith/scalar tests/arith/fold tests/arith/array
+ARITH_TESTS = tests/arith/elements tests/arith/scalar tests/arith/fold tests/arith/array \
+	tests/arith/keys
 check_PROGRAMS += $(ARITH_TESTS)
 TESTS += $(ARITH_TESTS)
 
@@ -19,3 +20,5 @@ tests_arith_fold_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_arith_fold_LDADD = $(ARITH_TEST_LIBS)
 tests_arith_array_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_arith_array_LDADD = $(ARITH_TEST_LIBS)
+tests_arith_keys_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_arith_keys_LDADD = $(ARITH_TEST_LIBS)

@@ -45,6 +45,10 @@ released_in_1_0() {
     echo shmemx_accum_{init,merge,reduce} shmemx_{float,double}_accum_{add,add_array,add_dot,value}
 }
 
+released_in_1_1() {
+    echo shmemx_key_plan_{create,destroy} shmemx_{float,double}_sum_by_plan
+}
+
 released_symbols() {
-    released_in_1_0 | tr ' ' '\n' | sed 'p; s/^/p/' | sort
+    { released_in_1_0 && released_in_1_1; } | tr ' ' '\n' | sed 'p; s/^/p/' | sort
 }

@@ -17,6 +17,7 @@ static shmem_ctx_t contexts[] = {SHMEM_CTX_DEFAULT, SHMEM_CTX_INVALID};
 static long sync_array[_SHMEM_REDUCE_SYNC_SIZE] = {_SHMEM_SYNC_VALUE};
 static char name[SHMEM_MAX_NAME_LEN] = SHMEM_VENDOR_STRING;
 static shmemx_accum_t accum;
+static shmemx_key_plan_t plan = SHMEMX_KEY_PLAN_INVALID;
 
 typedef char accumulator_has_its_documented_size[sizeof accum == 1088 ? 1 : -1];
 
@@ -30,6 +31,7 @@ int main(void)
     pshmem_info_get_name(name);
     shmem_complexd_sum_reduce(teams[1], &number, &number, 1);
     shmemx_double_accum_add(&accum, 1.0);
+    shmemx_key_plan_destroy(plan);
     shmem_sync(0, 0, _num_pes(), sync_array);
     shmem_wait_until(&value, SHMEM_CMP_EQ, 0);
 #if defined(__cplusplus) || __STDC_VERSION__ >= 201112L

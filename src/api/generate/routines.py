@@ -289,7 +289,18 @@ EXTENSIONS: Families = {
             "TYPE *dest, size_t nkeys, const int32_t *keys, const TYPE *values, size_t nlocal",
             "sum_by_key",
             "dest, nkeys, keys, values, nlocal",
-        )
+        ),
+        forward(
+            "int shmemx_key_plan_create(shmemx_key_plan_t *plan, size_t nkeys, "
+            "const int32_t *keys, size_t nlocal)"
+        ),
+        forward("void shmemx_key_plan_destroy(shmemx_key_plan_t plan)"),
+        over_values(
+            "sum_by_plan",
+            "TYPE *dest, shmemx_key_plan_t plan, const TYPE *values",
+            "sum_by_plan",
+            "dest, plan, values",
+        ),
     ],
     "shmemx_accum_init": [
         forward(f"void shmemx_accum_init({ACCUM})"),

@@ -1,4 +1,5 @@
-/* What grows with the number of teams and active sets, on one node. Usage: growth [CASE...] */
+/* What grows with the number of teams, active sets and keys, on one node.
+ * Usage: growth [CASE...] */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,11 +80,67 @@ static void a_new_team_does_not_look_at_the_others(void)
         shmem_team_destroy(teams[i]);
 }
 
+/* Lets the address space grow by so much from now on. Returns the limit that was. */
+static struct rlimit allow_only(size_t bytes)
+{
+    struct rlimit old;
+    EXPECT(getrlimit(RLIMIT_AS, &old) == 0);
+    struct rlimit limit = {process_memory("status", "VmSize") + bytes, old.rlim_max};
+    EXPECT(setrlimit(RLIMIT_AS, &limit) == 0);
+    return old;
+}
+
+/* With few values for each key, and with enough that a sort is not the first choice. The sizes are
+ * such that a greedy request cannot be met from another thread's arena. */
+static void sums_by_key_take_the_size_of_the_values(void)
+{
+    enum { COUNT = 4000000, MOST_KEYS = COUNT / 17, SLACK = 6 * KIB * KIB };
+    if (my_pe != 0)
+        return;
+    int32_t *keys = allocate(COUNT, sizeof *keys);
+    double *values = allocate(COUNT, sizeof *values), *sums = allocate(MOST_KEYS, sizeof *sums);
+    values[0] = 1;
+    for (size_t nkeys = MOST_KEYS; nkeys >= MOST_KEYS / 2; nkeys /= 2) {
+        for (uint32_t i = 0; i < COUNT; i++)
+            keys[i] = (int32_t)(i % (uint32_t)nkeys);
+        for (shmemx_reduce_mode_t mode = SHMEMX_REDUCE_ORDERED; mode <= SHMEMX_REDUCE_EXACT;
+             mode++) {
+            shmemx_team_set_reduce_mode(SHMEMX_TEAM_SELF, mode);
+            struct rlimit old = allow_only(COUNT * sizeof *values + nkeys * sizeof(size_t) + SLACK);
+            shmemx_sum_by_key(SHMEMX_TEAM_SELF, sums, nkeys, keys, values, COUNT);
+            EXPECT(setrlimit(RLIMIT_AS, &old) == 0 && sums[0] == 1);
+        }
+    }
+    free(sums);
+    free(values);
+    free(keys);
+}
+
+/* Sanitizers end a program whose allocation fails, unless they are told otherwise. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1";
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static void a_plan_without_memory_is_refused(void)
+{
+    shmemx_key_plan_t plan = (shmemx_key_plan_t)&plan;
+    struct rlimit old = allow_only((size_t)100 * KIB * KIB);
+    int status = shmemx_key_plan_create(&plan, INT32_MAX, (int32_t[]){1, 0}, 2);
+    EXPECT(setrlimit(RLIMIT_AS, &old) == 0);
+    EXPECT(status != 0 && plan == SHMEMX_KEY_PLAN_INVALID);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
         CASE(active_sets_hold_no_staging_memory),
         CASE(a_new_team_does_not_look_at_the_others),
+        CASE(sums_by_key_take_the_size_of_the_values),
+        CASE(a_plan_without_memory_is_refused),
         END_OF_CASES,
     };
     return run_cases(argc, argv, SHMEM_THREAD_SINGLE, (const struct test_case *[]){cases, NULL});

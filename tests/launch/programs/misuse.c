@@ -39,6 +39,21 @@ static shmem_ctx_t context_of_one_pe(void)
     return ctx;
 }
 
+/* For two values. */
+static shmemx_key_plan_t plan_of(size_t nkeys, int32_t second_key)
+{
+    shmemx_key_plan_t plan;
+    EXPECT(shmemx_key_plan_create(&plan, nkeys, (int32_t[]){0, second_key}, 2) == 0);
+    return plan;
+}
+
+static shmemx_key_plan_t destroyed_plan(void)
+{
+    shmemx_key_plan_t plan = plan_of(2, 1);
+    shmemx_key_plan_destroy(plan);
+    return plan;
+}
+
 static void free_twice(void)
 {
     void *block = on_heap();
@@ -191,6 +206,27 @@ static bool in_collective(const char *mistake)
     return false;
 }
 
+static bool with_plan(const char *mistake)
+{
+    shmemx_key_plan_t plan = SHMEMX_KEY_PLAN_INVALID;
+    MISTAKE(planned_key_too_large, plan_of(10, 4711))
+    MISTAKE(plan_to_null, shmemx_key_plan_create(NULL, 1, NULL, 0))
+    MISTAKE(plan_of_null_keys, shmemx_key_plan_create(&plan, 1, NULL, 1))
+    MISTAKE(invalid_plan, shmemx_double_sum_by_plan(world, dest, plan, source))
+    MISTAKE(destroyed_plan_after_reuse,
+            plan = destroyed_plan(); plan_of(2, 1);
+            shmemx_double_sum_by_plan(world, dest, plan, source))
+    MISTAKE(destroy_plan_twice, shmemx_key_plan_destroy(destroyed_plan()))
+    MISTAKE(plan_outlives_finalize,
+            plan = plan_of(2, 1); shmem_finalize(); shmem_init();
+            shmemx_double_sum_by_plan(world, dest, plan, source))
+    MISTAKE(null_values_for_plan, shmemx_double_sum_by_plan(world, dest, plan_of(2, 1), NULL))
+    MISTAKE(planned_sums_overlap, shmemx_double_sum_by_plan(world, dest + 1, plan_of(2, 1), dest))
+    MISTAKE(plans_differ,
+            shmemx_double_sum_by_plan(world, dest, plan_of(5 + (size_t)my_pe, 1), source))
+    return false;
+}
+
 static bool between_pes(const char *mistake)
 {
     MISMATCH(counts_differ, sum(2), sum(3))
@@ -227,7 +263,8 @@ int main(int argc, char **argv)
     my_pe = shmem_my_pe();
     n_pes = shmem_n_pes();
     next_pe = (my_pe + 1) % n_pes;
-    EXPECT(in_communication(argv[1]) || in_collective(argv[1]) || between_pes(argv[1]));
+    EXPECT(in_communication(argv[1]) || in_collective(argv[1]) || with_plan(argv[1]) ||
+           between_pes(argv[1]));
     int initialized;
     shmem_query_initialized(&initialized);
     if (initialized)

@@ -106,6 +106,36 @@ static void threads_share_the_team_of_the_caller_alone(void)
     }
 }
 
+enum { PLANNED_KEYS = 100, PLANNED_VALUES = 400 * PLANNED_KEYS };
+static shmemx_key_plan_t shared_plan;
+
+static void sum_by_shared_plan(struct worker *worker)
+{
+    double *values = allocate(PLANNED_VALUES, sizeof *values), sums[PLANNED_KEYS];
+    for (int i = 0; i < PLANNED_VALUES; i++)
+        values[i] = i % PLANNED_KEYS + 1000 * worker->index;
+    for (int round = 0; round < ROUNDS / 4; round++) {
+        shmemx_key_plan_t own_plan;
+        EXPECT(shmemx_key_plan_create(&own_plan, 1, NULL, 0) == 0);
+        shmemx_sum_by_plan(worker->team, sums, shared_plan, values);
+        for (int key = 0; key < PLANNED_KEYS; key++)
+            EXPECT(sums[key] == values[key] * PLANNED_VALUES / PLANNED_KEYS * n_pes);
+        shmemx_key_plan_destroy(own_plan);
+    }
+    free(values);
+}
+
+static void threads_share_a_plan(void)
+{
+    int32_t *keys = allocate(PLANNED_VALUES, sizeof *keys);
+    for (int i = 0; i < PLANNED_VALUES; i++)
+        keys[i] = i % PLANNED_KEYS;
+    EXPECT(shmemx_key_plan_create(&shared_plan, PLANNED_KEYS, keys, PLANNED_VALUES) == 0);
+    free(keys);
+    run_threads(sum_by_shared_plan);
+    shmemx_key_plan_destroy(shared_plan);
+}
+
 static void split_and_destroy(struct worker *worker)
 {
     for (int round = 0; round < ROUNDS / 2; round++) {
@@ -176,6 +206,7 @@ int main(int argc, char **argv)
     static const struct test_case cases[] = {
         CASE(concurrent_collectives_on_different_teams),
         CASE(threads_share_the_team_of_the_caller_alone),
+        CASE(threads_share_a_plan),
         CASE(concurrent_creation_of_teams),
         CASE(concurrent_rma_on_shared_and_private_contexts),
         CASE(waiting_blocks_only_the_calling_thread),

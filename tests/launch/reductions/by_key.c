@@ -1,6 +1,8 @@
-/* sum_by_key, with few and many keys, sorted and not, and keys that some or all members lack. */
+/* sum_by_key and sum_by_plan, with few and many keys, sorted and not, and keys that some or all
+ * members lack. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cases.h"
 #include "cuts.h"
@@ -58,6 +60,37 @@ static int32_t *random_keys(struct trial *trial, size_t key_count)
     return keys;
 }
 
+/* From keys that are gone before it is used. */
+static shmemx_key_plan_t plan_for(size_t key_count, const int32_t *keys, size_t count)
+{
+    shmemx_key_plan_t plan;
+    int32_t *copy = memcpy(allocate(count, sizeof *keys), keys, count * sizeof *keys);
+    EXPECT(shmemx_key_plan_create(&plan, key_count, copy, count) == 0);
+    random_bytes(&own, copy, count * sizeof *keys);
+    free(copy);
+    return plan;
+}
+
+/* Not all members need have a plan. */
+static void sum_by_plan(struct trial *trial, size_t key_count, const int32_t *keys,
+                        const void *part, void *dest)
+{
+    shmem_team_t team = trial->group.team;
+    shmemx_key_plan_t plan = plan_for(key_count, keys, trial->count);
+    bool floats = trial->format == &float_format;
+    int status;
+    set_controls(trial->controls);
+    if (trial->group.rank == 2)
+        status = floats ? shmemx_float_sum_by_key(team, dest, key_count, keys, part, trial->count)
+                        : shmemx_double_sum_by_key(team, dest, key_count, keys, part, trial->count);
+    else
+        status = floats ? shmemx_float_sum_by_plan(team, dest, plan, part)
+                        : shmemx_double_sum_by_plan(team, dest, plan, part);
+    expect_controls_kept();
+    EXPECT(status == 0);
+    shmemx_key_plan_destroy(plan);
+}
+
 static void check_keys(struct trial *trial, size_t key_count)
 {
     cut(trial, 6000);
@@ -78,14 +111,20 @@ static void check_keys(struct trial *trial, size_t key_count)
                      : shmemx_double_sum_by_key(team, dest, key_count, my_keys, part, trial->count);
     expect_controls_kept();
     EXPECT(status == 0);
+    char *planned = allocate(key_count, size);
+    memset(planned, 0x55, key_count * size);
+    sum_by_plan(trial, key_count, my_keys, part, planned);
 
     struct index index = index_keys(keys, trial->total, key_count);
     real *gathered = allocate(trial->total, sizeof *gathered);
-    for (size_t key = 0; key < key_count; key++)
-        expect_answer(trial, "sum_by_key", (char *)dest + key * size,
-                      sum_of_key(trial, &index, key, values, gathered));
+    for (size_t key = 0; key < key_count; key++) {
+        struct answer answer = sum_of_key(trial, &index, key, values, gathered);
+        expect_answer(trial, "sum_by_key", (char *)dest + key * size, answer);
+        expect_answer(trial, "sum_by_plan", planned + key * size, answer);
+    }
     expect_guards(dest, key_count * size);
     settle(trial, dest, key_count);
+    free(planned);
     free(gathered);
     free(index.first);
     free(index.next);
@@ -123,5 +162,29 @@ static void ordered_sums_of_millions_of_keys(void)
     free(sums);
 }
 
+static void one_plan_for_every_team_mode_and_type(void)
+{
+    shmemx_key_plan_t plan = plan_for(3, (int32_t[]){2, 0, 2}, 3), empty, keyless;
+    EXPECT(shmemx_key_plan_create(&empty, 2, NULL, 0) == 0);
+    EXPECT(shmemx_key_plan_create(&keyless, 0, NULL, 0) == 0);
+    FOR_EACH_MODE (mode) {
+        float floats[3];
+        double doubles[3];
+        world_in_mode(mode);
+        shmemx_sum_by_plan(SHMEM_TEAM_WORLD, floats, plan, ((float[]){1, 2, 4}));
+        EXPECT(floats[0] == (float)(2 * n_pes) && floats[1] == 0 &&
+               floats[2] == (float)(5 * n_pes));
+        shmemx_sum_by_plan(SHMEMX_TEAM_SELF, doubles, plan, ((double[]){8, 16, 32}));
+        EXPECT(doubles[0] == 16 && doubles[1] == 0 && doubles[2] == 40);
+        shmemx_double_sum_by_plan(SHMEM_TEAM_WORLD, doubles, empty, NULL);
+        EXPECT(doubles[0] == 0 && !signbit(doubles[0]) && doubles[2] == 40);
+        EXPECT(shmemx_double_sum_by_plan(SHMEM_TEAM_WORLD, NULL, keyless, NULL) == 0);
+    }
+    shmemx_key_plan_destroy(SHMEMX_KEY_PLAN_INVALID);
+    shmemx_key_plan_destroy(keyless);
+    shmemx_key_plan_destroy(empty);
+    shmemx_key_plan_destroy(plan);
+}
+
 const struct test_case by_key_cases[] = {CASE(sum_by_key), CASE(ordered_sums_of_millions_of_keys),
-                                         END_OF_CASES};
+                                         CASE(one_plan_for_every_team_mode_and_type), END_OF_CASES};

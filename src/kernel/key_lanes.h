@@ -1,0 +1,71 @@
+/* Summing short runs with vectors. Each run is first reduced to one vector, and the vectors of as
+ * many runs as there are lanes are then reduced together, which leaves one sum in each lane. A run
+ * is padded with -0, which changes no sum and no tree. */
+#ifndef KERNEL_KEY_LANES_H
+#define KERNEL_KEY_LANES_H
+
+#include "kernel/key_kernels.h"
+#include "kernel/vector.h"
+
+enum { RUN_PREFETCH_BYTES = 2048 };
+
+#define LANE_NUMBER(i, unused) (i)
+#define SIDE_OF_PAIR(i, side) (2 * (i) + (side))
+
+TEMPLATE size_t lanes_of(enum elem_type type)
+{
+    return VECTOR_BYTES / elem_size(type);
+}
+
+TEMPLATE vec minus_zeros(enum elem_type type)
+{
+    return float_else_double(type) ? (vec)splat_f32(-0.0F) : (vec)splat_f64(-0.0);
+}
+
+/* x is vector number index of a run of count elements. Lanes beyond the run become -0. */
+TEMPLATE vec pad_run(enum elem_type type, vec x, size_t index, size_t count)
+{
+    vec_i32 words = (vec_i32){EACH_F32(LANE_NUMBER, )} + (int32_t)(index * F32_LANES);
+    vec inside = (vec)(words < (int32_t)(count * elem_size(type) / sizeof(int32_t)));
+    return vec_select(inside, x, minus_zeros(type));
+}
+
+/* Where whole vectors of block_bytes in all can be loaded, which start with these bytes of a run.
+ * That is the run itself, except at the very end of the values. */
+TEMPLATE const char *loadable(const struct key_runs *runs, const char *x, size_t bytes, void *spare,
+                              size_t block_bytes)
+{
+    if (__builtin_expect((size_t)(runs->limit - x) >= block_bytes, 1)) {
+        UNROLL
+        for (size_t line = 0; line < block_bytes; line += LINE_BYTES)
+            prefetch(x, RUN_PREFETCH_BYTES + line);
+        return x;
+    }
+    return memcpy(spare, x, bytes);
+}
+
+/* The sums of neighbours in a followed by b, in order. */
+TEMPLATE vec add_pairs(enum elem_type type, vec a, vec b)
+{
+    if (float_else_double(type)) {
+        vec_f32 x = (vec_f32)a, y = (vec_f32)b;
+        return (vec)(SHUFFLE_F32(x, y, SIDE_OF_PAIR, 0) + SHUFFLE_F32(x, y, SIDE_OF_PAIR, 1));
+    }
+    vec_f64 x = (vec_f64)a, y = (vec_f64)b;
+    return (vec)(SHUFFLE_F64(x, y, SIDE_OF_PAIR, 0) + SHUFFLE_F64(x, y, SIDE_OF_PAIR, 1));
+}
+
+/* Lane i is the tree over elements [i * count, (i + 1) * count) of count vectors, which are
+ * overwritten. count is a constant power of two. */
+TEMPLATE vec add_vectors(enum elem_type type, vec *vectors, size_t count)
+{
+    UNROLL
+    for (int level = __builtin_ctzll(count) - 1; level >= 0; level--) {
+        UNROLL
+        for (size_t v = 0; v < (size_t)1 << level; v++)
+            vectors[v] = add_pairs(type, vectors[2 * v], vectors[2 * v + 1]);
+    }
+    return vectors[0];
+}
+
+#endif
