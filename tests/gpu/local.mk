@@ -35,7 +35,9 @@ tests_gpu_standin_engine_CPPFLAGS = $(STANDIN_CPPFLAGS) $(UNIT_CPPFLAGS)
 tests_gpu_standin_engine_LDFLAGS = -no-install
 tests_gpu_standin_engine_LDADD = libkernel.la $(STANDIN_LIBRARY) $(TEST_LIBS) -ldl -lm
 
-GPU_COLLECTIVES_TEST = tests/gpu/collectives.c tests/gpu/memory_kinds.c tests/gpu/memory_kinds.h
+GPU_COLLECTIVES_TEST = tests/gpu/collectives.c tests/gpu/memory_kinds.c tests/gpu/memory_kinds.h \
+	tests/gpu/one_sided.c tests/gpu/reductions.c tests/gpu/refusals.c tests/gpu/scenarios.c \
+	tests/gpu/scenarios.h
 
 check_PROGRAMS += tests/gpu/standin/collectives tests/gpu/standin/forces tests/gpu/standin/synapses
 tests_gpu_standin_collectives_SOURCES = $(GPU_COLLECTIVES_TEST)

@@ -76,6 +76,7 @@ check_library() {
     check "$leg: exit without shmem_finalize" run 2 collectives no-finalize
     check "$leg: long double is refused" refuses 'long double' run 1 collectives long-double
     check "$leg: a key out of range is named" refuses 'keys\[2\].*77' run 1 collectives bad-key
+    check "$leg: a key out of range for a plan is named" refuses 'keys\[2\].*77' run 1 collectives bad-plan
     check "$leg: an accumulator on the device is refused" refuses 'accums.*GPU' run 1 collectives accumulator
 
     check "$leg: forces agree with the CPU in each mode" prints '^exact .*, equal to the CPU' run 3 forces

@@ -1,0 +1,61 @@
+/* What the files of the program named collectives share. */
+#ifndef TESTS_GPU_SCENARIOS_H
+#define TESTS_GPU_SCENARIOS_H
+
+#include <shmem.h>
+#include <shmemx.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "memory_kinds.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define EXPECT(condition) ((condition) ? (void)0 : fail(#condition, __FILE__, __LINE__))
+
+/* MIXED draws a kind of memory for each argument on each PE. */
+enum memory { PLAIN, DEVICE_HEAP, USERS_MANAGED, MIXED, MEMORIES };
+enum { HEAP_ROOMS = 3, ROOM_BYTES = 2 << 20 };
+
+extern char *rooms[HEAP_ROOMS];
+extern int me, npes;
+
+/* The circumstances of the call under test, which a failure reports. */
+extern shmem_team_t team;
+extern shmemx_reduce_mode_t mode;
+extern enum memory memory;
+extern const char *routine;
+
+_Noreturn void fail(const char *condition, const char *file, int line);
+/* An array in the kind of memory under test. In the device heap, it takes that room. */
+struct array place(int room, const void *contents, size_t count, size_t element_bytes);
+/* Frees both. */
+void expect_and_free(struct array array, void *expected);
+
+/* reductions.c */
+void test_team(shmem_team_t tested, enum memory first);
+void test_host_only_partners(void);
+void test_stream(cudaStream_t stream);
+void test_long_vector(void);
+void sum_on_device(void);
+/* Makes a plan on the device, for shmem_finalize to free. */
+void leave_plan(void);
+
+/* one_sided.c */
+void test_put_and_get(size_t bytes);
+void test_put_with_signal(bool is_to_device);
+
+/* refusals.c */
+void sum_then_reset(void);
+void sum_then_exit(void);
+void sum_long_double(void);
+void use_bad_key(void);
+void use_device_accumulator(void);
+void get_no_heap(void);
+void use_second_device(void);
+void set_stream_in_vain(void);
+void reallocate(void);
+void add_atomically(void);
+void test_heap_limit(void);
+void plan_bad_key(void);
+
+#endif
