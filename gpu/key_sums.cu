@@ -192,6 +192,11 @@ void key_sums_ordered(const key_groups *groups, void *sums, uint8_t *present)
                   [&](auto zero) { sum_in_order<decltype(zero)>(*groups, sums, present); });
 }
 
+window key_window(const key_groups *groups)
+{
+    return groups->count ? window_of(groups->type, groups->values, groups->count) : empty_window();
+}
+
 void key_widen(const key_groups *groups, window range, int64_t *wide, size_t first, size_t count)
 {
     with_real(groups->type, [&](auto zero) {

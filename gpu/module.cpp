@@ -35,6 +35,7 @@ extern "C" __attribute__((visibility("default"))) const gpu_module shmemi_gpu_mo
             .key_sums_fast = gpu::key_sums_fast,
             .key_group = gpu::key_group,
             .key_sums_ordered = gpu::key_sums_ordered,
+            .key_window = gpu::key_window,
             .key_widen = gpu::key_widen,
             .key_release = gpu::key_release,
             .key_clear_absent = gpu::key_clear_absent,

@@ -26,6 +26,7 @@ void key_sums_fast(elem_type type, void *sums, size_t nkeys, const int32_t *keys
 key_groups *key_group(elem_type type, size_t nkeys, const int32_t *keys, const void *values,
                       size_t count);
 void key_sums_ordered(const key_groups *groups, void *sums, uint8_t *present);
+window key_window(const key_groups *groups);
 void key_widen(const key_groups *groups, window range, int64_t *wide, size_t first, size_t count);
 void key_release(key_groups *groups);
 void key_clear_absent(elem_type type, void *sums, const uint8_t *present, size_t nkeys);

@@ -62,6 +62,8 @@ struct engine {
                                     const void *values, size_t count);
     /* sums[k] is the tree over key k, or -0 if it is absent; present[k] is 1 or 0. */
     void (*key_sums_ordered)(const struct key_groups *groups, void *sums, uint8_t *present);
+    /* window_of the values, which an engine may find while it moves them. */
+    struct window (*key_window)(const struct key_groups *groups);
     /* The exact sums of keys [first, first + count), for narrow. */
     void (*key_widen)(const struct key_groups *groups, struct window window, int64_t *wide,
                       size_t first, size_t count);

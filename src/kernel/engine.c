@@ -18,6 +18,7 @@ struct engine shmemi_host_engine = {
     .key_sums_fast = shmemi_key_sums_fast,
     .key_group = shmemi_key_group,
     .key_sums_ordered = shmemi_key_sums_ordered,
+    .key_window = shmemi_key_window,
     .key_widen = shmemi_key_widen,
     .key_release = shmemi_key_release,
     .key_clear_absent = shmemi_key_clear_absent,

@@ -80,7 +80,9 @@ static bool prepare_scratch(const struct key_groups *groups)
     }
     /* Room for a sort. Another method is chosen only if it fits in this. */
     scratch->bytes = groups->count * elem_size(groups->type);
-    return posix_memalign(&scratch->memory, 64, scratch->bytes) == 0;
+    /* Not aligned: glibc cannot reuse an aligned block for the next request of its size. */
+    scratch->memory = malloc(scratch->bytes + CACHE_LINE);
+    return scratch->memory != NULL;
 }
 
 struct key_groups *shmemi_key_group(enum elem_type type, size_t nkeys, const int32_t *keys,
@@ -101,7 +103,7 @@ struct key_groups *shmemi_key_plan_group(struct key_plan *plan, enum elem_type t
         return shmemi_key_group(type, plan->nkeys, plan->keys, values, plan->count);
     struct key_groups *groups = new_groups(
         (struct key_groups){type, plan->nkeys, plan->count, plan->keys, values, NULL, plan});
-    if (groups && shmemi_key_plan_deal(groups))
+    if (groups && shmemi_key_plan_lend(groups))
         return groups;
     shmemi_key_release(groups);
     return NULL;
@@ -110,6 +112,10 @@ struct key_groups *shmemi_key_plan_group(struct key_plan *plan, enum elem_type t
 struct key_runs shmemi_key_next_runs(const struct key_groups *groups, size_t first, size_t end)
 {
     const struct key_scratch *scratch = groups->scratch;
+    if (groups->plan && scratch->holds == HOLDS_NOTHING)
+        shmemi_key_plan_deal(groups, NULL);
+    else if (!key_has_runs(groups))
+        shmemi_key_sort(groups);
     if (scratch->holds == HOLDS_BUCKETS)
         return shmemi_key_plan_gather(groups, first, end);
     size_t size = elem_size(groups->type);

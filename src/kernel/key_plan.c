@@ -11,9 +11,10 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "arith/elements.h"
+#include "arith/wide.h"
 #include "base/common.h"
 #include "kernel/keys.h"
+#include "kernel/select.h"
 
 enum {
     BUCKET_VALUES = 1 << 15,
@@ -21,7 +22,10 @@ enum {
     BATCH_VALUES = 1024, /* about as many are gathered at a time */
     BATCH_KEYS = 16,     /* in steps that fill the widest vector */
     STEP = 8,            /* values for each prefetch of a stream */
-    PREFETCH_BYTES = 2048,
+    PREFETCH_BYTES = 4096,
+    BUCKET_PREFETCH_BYTES = 24, /* more would hold two lines of every bucket in the cache */
+    DEAL_VALUES = 2048,         /* at a time, so that they are still there to find their window */
+    LOAD_SLACK = 512,           /* lets vectors overshoot the end of a batch */
 };
 static_assert(BUCKET_VALUES <= UINT16_MAX + 1, "a place in a bucket must fit its type");
 #define HUGE_PAGE (2 * MIB)
@@ -39,10 +43,10 @@ struct host_plan {
     _Atomic(void *) spare;
 };
 
-/* The working memory of one call. */
+/* The parts of one call's working memory. */
 struct room {
-    double batch[BUCKET_VALUES];
-    char *ends[]; /* of what each bucket has been dealt; the values follow */
+    char **ends; /* of what each bucket has been dealt */
+    char *batch, *dealt;
 };
 
 static const struct host_plan *plan_of(const struct key_groups *groups)
@@ -55,22 +59,27 @@ static size_t bucket_start(const struct host_plan *plan, size_t bucket)
     return plan->starts[plan->first_keys[bucket]];
 }
 
-static size_t dealt_offset(const struct host_plan *plan)
+static size_t batch_bytes(const struct host_plan *plan)
 {
-    return round_up(sizeof(struct room) + plan->nbuckets * sizeof(char *), CACHE_LINE);
+    return min_size(plan->common.count, BUCKET_VALUES) * sizeof(double) + LOAD_SLACK;
 }
 
-static struct room *new_room(const struct host_plan *plan)
+static struct room room_in(const struct host_plan *plan, void *memory)
+{
+    char *batch = (char *)memory + plan->nbuckets * sizeof(char *);
+    return (struct room){memory, batch, batch + batch_bytes(plan)};
+}
+
+static void *new_room(const struct host_plan *plan)
 {
     size_t dealt = plan->nbuckets > 1 ? plan->common.count : 0;
-    size_t bytes = dealt_offset(plan) + dealt * sizeof(double);
-    bool is_large = bytes >= 2 * HUGE_PAGE;
-    void *room;
-    if (posix_memalign(&room, is_large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
-        return NULL;
-    if (is_large) /* dealing writes to a page of every bucket at once */
-        (void)madvise(room, bytes / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    return room;
+    size_t bytes = plan->nbuckets * sizeof(char *) + batch_bytes(plan) + dealt * sizeof(double);
+    char *memory = malloc(bytes);
+    /* Dealing writes to a page of every bucket at once. */
+    size_t head = round_up((uintptr_t)memory, HUGE_PAGE) - (uintptr_t)memory;
+    if (memory && bytes >= head + HUGE_PAGE)
+        (void)madvise(memory + head, (bytes - head) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
 }
 
 /* Any two neighbours together have more than BUCKET_VALUES. */
@@ -107,12 +116,15 @@ static bool plan_buckets(struct host_plan *plan)
     plan->first_keys = malloc((most_buckets(count) + 1) * sizeof *plan->first_keys);
     plan->bucket_of = malloc(count * sizeof *plan->bucket_of);
     plan->place_of = malloc(count * sizeof *plan->place_of);
-    struct room *room = NULL;
+    void *room = NULL;
     if (bucket_of_key && filled && plan->first_keys && plan->bucket_of && plan->place_of) {
         size_t *next = plan->starts + 1;
         shmemi_key_count(plan->starts, nkeys, keys, count);
         choose_buckets(plan, next, bucket_of_key);
         for (size_t i = 0; i < count; i++) {
+            prefetch_for_sort(plan->place_of, sizeof *plan->place_of, next, keys, i, count);
+            if (i + KEY_AHEAD < count)
+                __builtin_prefetch(&bucket_of_key[keys[i + KEY_AHEAD]]);
             uint16_t bucket = bucket_of_key[keys[i]];
             plan->bucket_of[i] = bucket;
             plan->place_of[next[keys[i]]++] = filled[bucket]++;
@@ -174,7 +186,7 @@ ALWAYS_INLINE void deal_one(char **end, const char *value, size_t size)
 {
     char *to = *end;
     *end = to + size;
-    __builtin_prefetch(to + CACHE_LINE, 1);
+    __builtin_prefetch(to + BUCKET_PREFETCH_BYTES, 1);
     memcpy(to, value, size);
 }
 
@@ -183,7 +195,8 @@ ALWAYS_INLINE void deal(char **ends, const uint16_t *bucket_of, const char *valu
 {
     size_t i = 0;
     for (; i + STEP <= count; i += STEP) {
-        __builtin_prefetch(values + i * size + PREFETCH_BYTES);
+        __builtin_prefetch(values + i * size + PREFETCH_BYTES, 0, 2);
+        __builtin_prefetch((const char *)(bucket_of + i) + PREFETCH_BYTES, 0, 2);
 #pragma GCC unroll 8
         for (size_t j = 0; j < STEP; j++)
             deal_one(&ends[bucket_of[i + j]], values + (i + j) * size, size);
@@ -192,7 +205,29 @@ ALWAYS_INLINE void deal(char **ends, const uint16_t *bucket_of, const char *valu
         deal_one(&ends[bucket_of[i]], values + i * size, size);
 }
 
-bool shmemi_key_plan_deal(const struct key_groups *groups)
+void shmemi_key_plan_deal(const struct key_groups *groups, struct window *window)
+{
+    const struct host_plan *plan = plan_of(groups);
+    const size_t size = elem_size(groups->type);
+    struct room room = room_in(plan, groups->scratch->memory);
+    for (size_t bucket = 0; bucket < plan->nbuckets; bucket++)
+        room.ends[bucket] = room.dealt + bucket_start(plan, bucket) * size;
+
+    for (size_t done = 0; done < groups->count; done += DEAL_VALUES) {
+        const char *values = (const char *)groups->values + done * size;
+        size_t count = min_size(groups->count - done, DEAL_VALUES);
+        if (float_else_double(groups->type))
+            deal(room.ends, plan->bucket_of + done, values, count, sizeof(float));
+        else
+            deal(room.ends, plan->bucket_of + done, values, count, sizeof(double));
+        if (window)
+            *window = window_union(*window, shmemi_variant->window_of(groups->type, values, count));
+    }
+    groups->scratch->runs = room.dealt;
+    groups->scratch->holds = HOLDS_BUCKETS;
+}
+
+bool shmemi_key_plan_lend(const struct key_groups *groups)
 {
     struct host_plan *plan = (struct host_plan *)groups->plan;
     struct key_scratch *scratch = groups->scratch;
@@ -200,22 +235,10 @@ bool shmemi_key_plan_deal(const struct key_groups *groups)
         (struct key_scratch){.holds = HOLDS_RUNS, .runs = groups->values, .starts = plan->starts};
     if (plan->is_sorted)
         return true;
-
-    struct room *room = atomic_exchange_explicit(&plan->spare, NULL, memory_order_acquire);
-    scratch->memory = room = room ? room : new_room(plan);
-    scratch->holds = HOLDS_BUCKETS;
-    if (!room || plan->nbuckets == 1)
-        return room != NULL;
-
-    char *dealt = (char *)room + dealt_offset(plan);
-    for (size_t bucket = 0; bucket < plan->nbuckets; bucket++)
-        room->ends[bucket] = dealt + bucket_start(plan, bucket) * elem_size(groups->type);
-    if (float_else_double(groups->type))
-        deal(room->ends, plan->bucket_of, groups->values, groups->count, sizeof(float));
-    else
-        deal(room->ends, plan->bucket_of, groups->values, groups->count, sizeof(double));
-    scratch->runs = dealt;
-    return true;
+    void *room = atomic_exchange_explicit(&plan->spare, NULL, memory_order_acquire);
+    scratch->memory = room ? room : new_room(plan);
+    scratch->holds = plan->nbuckets == 1 ? HOLDS_BUCKETS : HOLDS_NOTHING;
+    return scratch->memory != NULL;
 }
 
 void shmemi_key_plan_give_back(const struct key_groups *groups)
@@ -247,7 +270,7 @@ ALWAYS_INLINE void gather(char *batch, const char *bucket, const uint16_t *place
     size_t i = 0;
     for (; i + STEP <= count; i += STEP) {
         __builtin_prefetch(ahead + i * size, 0, 2);
-        __builtin_prefetch((const char *)(places + i) + PREFETCH_BYTES);
+        __builtin_prefetch((const char *)(places + i) + PREFETCH_BYTES, 0, 2);
 #pragma GCC unroll 8
         for (size_t j = 0; j < STEP; j++)
             memcpy(batch + (i + j) * size, bucket + places[i + j] * size, size);
@@ -271,8 +294,7 @@ struct key_runs shmemi_key_plan_gather(const struct key_groups *groups, size_t f
     while (stop < end && starts[stop] - starts[first] < BATCH_VALUES)
         stop = min_size(stop + BATCH_KEYS, end);
 
-    struct room *room = groups->scratch->memory;
-    char *batch = (char *)room->batch;
+    char *batch = room_in(plan, groups->scratch->memory).batch;
     const uint16_t *places = plan->place_of + starts[first];
     size_t count = starts[stop] - starts[first];
     const char *ahead = dealt + (starts[first] + BUCKET_VALUES) * size;
@@ -281,5 +303,5 @@ struct key_runs shmemi_key_plan_gather(const struct key_groups *groups, size_t f
     else
         gather(batch, from, places, count, ahead, sizeof(double));
     return (struct key_runs){groups->type, stop - first, starts + first, batch,
-                             batch + sizeof room->batch};
+                             batch + batch_bytes(plan)};
 }

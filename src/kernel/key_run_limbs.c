@@ -91,6 +91,12 @@ TEMPLATE vec_f64 piece_of(vec_f64 x, vec_f64 pivot)
     return (x + pivot) - pivot;
 }
 
+TEMPLATE void add_to(vec *sum, const vec_f64 *x, size_t nvectors)
+{
+    static_assert(BLOCK_VECTORS == 4, "a block is added here in one expression");
+    *sum = (vec)((vec_f64)*sum + (nvectors == 1 ? x[0] : (x[0] + x[1]) + (x[2] + x[3])));
+}
+
 /* Takes up to nvectors of the count values that are left of a run. */
 TEMPLATE void add_block(enum elem_type type, const struct key_runs *runs, struct pieces *pieces,
                         size_t run, const char *x, size_t nvectors, size_t count)
@@ -103,20 +109,15 @@ TEMPLATE void add_block(enum elem_type type, const struct key_runs *runs, struct
         rests[v] = (vec_f64)pad_run(TYPE_DOUBLE,
                                     (vec)load_as_f64(type, x, v * F64_LANES, F64_LANES), v, count);
     for (int limb = pieces->limbs - 1; limb > 0; limb--) {
-        vec_f64 sum = (vec_f64)pieces->sums[limb][run];
+        vec_f64 cut[BLOCK_VECTORS];
         UNROLL
         for (size_t v = 0; v < nvectors; v++) {
-            vec_f64 piece = piece_of(rests[v], pieces->pivots[limb]);
-            rests[v] -= piece;
-            sum += piece;
+            cut[v] = piece_of(rests[v], pieces->pivots[limb]);
+            rests[v] -= cut[v];
         }
-        pieces->sums[limb][run] = (vec)sum;
+        add_to(&pieces->sums[limb][run], cut, nvectors);
     }
-    vec_f64 sum = (vec_f64)pieces->sums[0][run];
-    UNROLL
-    for (size_t v = 0; v < nvectors; v++)
-        sum += rests[v];
-    pieces->sums[0][run] = (vec)sum;
+    add_to(&pieces->sums[0][run], rests, nvectors);
 }
 
 /* Leaves out a long run. */
@@ -150,8 +151,11 @@ TEMPLATE vec_f64 store_limbs(struct pieces *pieces, int64_t *wide, size_t words,
         }
         /* Adding a multiple of w to the pivot adds the multiple to its bits. */
         vec digits = (vec)(sum + pivot) - (vec)pivot;
-        for (size_t k = 0; k < nkeys; k++)
-            wide[k * words + (size_t)limb] = (int64_t)digits[k];
+        UNROLL
+        for (size_t k = 0; k < F64_LANES; k++) {
+            if (k < nkeys)
+                wide[k * words + (size_t)limb] = (int64_t)digits[k];
+        }
     }
     return lowest;
 }

@@ -8,6 +8,7 @@
 #ifndef KERNEL_KEYS_H
 #define KERNEL_KEYS_H
 
+#include "base/common.h"
 #include "kernel/key_kernels.h"
 
 /* The operations take their groups as const, so what they change lives here. */
@@ -16,7 +17,7 @@ struct key_scratch {
     const char *runs;     /* the values: sorted by key, or with HOLDS_BUCKETS, by bucket */
     struct window window; /* with HOLDS_WIDE_SUMS: that of the sums in memory */
     void *memory;
-    size_t bytes;
+    size_t bytes; /* that follow the first start of a cache line in memory */
     /* nkeys + 2 entries. Once sorted, key k has values [starts[k], starts[k + 1]). */
     size_t *starts;
 };
@@ -30,9 +31,30 @@ struct key_groups {
     struct key_plan *plan; /* if there is one, it owns the scratch's memory and starts */
 };
 
+/* Whether the values can be had as runs without the sort that a plan avoids. */
 static inline bool key_has_runs(const struct key_groups *groups)
 {
-    return groups->scratch->holds == HOLDS_RUNS || groups->scratch->holds == HOLDS_BUCKETS;
+    return groups->plan || groups->scratch->holds == HOLDS_RUNS;
+}
+
+/* With many keys, a key's state misses the cache, and so does the place that the state names. The
+ * first is fetched this many values ahead, and the second half as many. */
+enum { KEY_AHEAD = 32 };
+
+/* The values before this one are worth a prefetch, if all keys have so much state. */
+static inline size_t key_prefetch_end(size_t state_bytes, size_t count)
+{
+    return state_bytes > 512 * KIB && count > KEY_AHEAD ? count - KEY_AHEAD : 0;
+}
+
+/* For step i of a counting sort, which will store at sorted[next[keys[i]]]. */
+ALWAYS_INLINE void prefetch_for_sort(const void *sorted, size_t size, const size_t *next,
+                                     const int32_t *keys, size_t i, size_t count)
+{
+    if (i + KEY_AHEAD < count) {
+        __builtin_prefetch(&next[keys[i + KEY_AHEAD]], 1);
+        __builtin_prefetch((const char *)sorted + next[keys[i + KEY_AHEAD / 2]] * size, 1);
+    }
 }
 
 /* Sets starts and returns true if the keys are in order. */
@@ -40,17 +62,19 @@ bool shmemi_key_find_runs(size_t *starts, size_t nkeys, const int32_t *keys, siz
 /* Sets starts[k + 1] to where key k starts once sorted. Adding 1 for each of the key's values then
  * moves it to where key k + 1 starts. */
 void shmemi_key_count(size_t *starts, size_t nkeys, const int32_t *keys, size_t count);
-/* Afterwards, key_has_runs. */
+/* Makes the scratch hold runs, without a plan. */
 void shmemi_key_sort(const struct key_groups *groups);
-/* The runs of one or more of the keys [first, end), from the first on. They last until the next
- * call. Needs key_has_runs. */
+/* The runs of one or more of the keys [first, end), from the first on, after sorting or dealing if
+ * that is still to do. They last until the next call. */
 struct key_runs shmemi_key_next_runs(const struct key_groups *groups, size_t first, size_t end);
 
-/* The parts of key_group_by_plan, shmemi_key_next_runs and key_release that know the plan. The
- * first returns false if memory runs out. */
-bool shmemi_key_plan_deal(const struct key_groups *groups);
-struct key_runs shmemi_key_plan_gather(const struct key_groups *groups, size_t first, size_t end);
+/* A plan lends the scratch its memory and starts. Returns false if memory runs out. */
+bool shmemi_key_plan_lend(const struct key_groups *groups);
 void shmemi_key_plan_give_back(const struct key_groups *groups);
+/* Makes the scratch hold buckets. With a window, also extends that to hold the values. */
+void shmemi_key_plan_deal(const struct key_groups *groups, struct window *window);
+/* shmemi_key_next_runs, from buckets. */
+struct key_runs shmemi_key_plan_gather(const struct key_groups *groups, size_t first, size_t end);
 /* False if the keys are too many to plan for. */
 bool shmemi_key_plan_sorts(const struct key_plan *plan);
 /* The starts of the runs if the keys are in order, and otherwise NULL. */
@@ -61,6 +85,7 @@ void shmemi_key_sums_fast(enum elem_type type, void *sums, size_t nkeys, const i
 struct key_groups *shmemi_key_group(enum elem_type type, size_t nkeys, const int32_t *keys,
                                     const void *values, size_t count);
 void shmemi_key_sums_ordered(const struct key_groups *groups, void *sums, uint8_t *present);
+struct window shmemi_key_window(const struct key_groups *groups);
 void shmemi_key_widen(const struct key_groups *groups, struct window window, int64_t *wide,
                       size_t first, size_t count);
 void shmemi_key_release(struct key_groups *groups);

@@ -14,9 +14,15 @@ __attribute__((always_inline)) static inline void widen_unsorted(struct format f
     size_t words = wide_words(window), count = groups->count;
     const int32_t *keys = groups->keys;
     const void *values = groups->values;
+    size_t prefetch_end = key_prefetch_end(groups->nkeys * words * sizeof *wide, count);
     memset(wide, 0, groups->nkeys * words * sizeof *wide);
     for (size_t i = 0; i < count;) {
         for (size_t end = count - i < ADDS_PER_CARRY ? count : i + ADDS_PER_CARRY; i < end; i++) {
+            if (i < prefetch_end) {
+                const int64_t *later = wide + (size_t)keys[i + KEY_AHEAD] * words;
+                __builtin_prefetch(later, 1);
+                __builtin_prefetch(later + words - 1, 1);
+            }
             int64_t *sum = wide + (size_t)keys[i] * words;
             struct term term = format_unpack(format, format_load(format, values, i));
             wide_add_term(window, sum, term);
@@ -48,6 +54,16 @@ static void widen_runs(const struct key_groups *groups, struct window window, in
     }
 }
 
+struct window shmemi_key_window(const struct key_groups *groups)
+{
+    struct window window = empty_window();
+    if (groups->plan && groups->scratch->holds == HOLDS_NOTHING)
+        shmemi_key_plan_deal(groups, &window);
+    else if (groups->count > 0)
+        window = shmemi_variant->window_of(groups->type, groups->values, groups->count);
+    return window;
+}
+
 void shmemi_key_widen(const struct key_groups *groups, struct window window, int64_t *wide,
                       size_t first, size_t count)
 {
@@ -66,7 +82,6 @@ void shmemi_key_widen(const struct key_groups *groups, struct window window, int
         scratch->window = window;
         memcpy(wide, (char *)scratch->memory + first * bytes_per_key, count * bytes_per_key);
     } else {
-        shmemi_key_sort(groups);
         widen_runs(groups, window, wide, first, count);
     }
 }

@@ -9,6 +9,11 @@
  */
 enum { ROW = 16, LEAST_DEPTHS = 2 };
 
+static void *first_row(const struct key_scratch *scratch)
+{
+    return (char *)scratch->memory + (0 - (uintptr_t)scratch->memory) % CACHE_LINE;
+}
+
 /* clang-format off */
 #define DEFINE_KEY_TREES(real)                                                                     \
     /* For 0 < count <= ROW. A value without a partner moves up as it is. */                       \
@@ -30,23 +35,38 @@ enum { ROW = 16, LEAST_DEPTHS = 2 };
                (((x[8] + x[9]) + (x[10] + x[11])) + ((x[12] + x[13]) + (x[14] + x[15])));          \
     }                                                                                              \
                                                                                                    \
-    /* Returns false as soon as a key has too many values for the depths. */                       \
+    /* Returns false if the key has too many values for the depths. */                             \
+    ALWAYS_INLINE bool push_##real(real (*rows)[ROW], size_t nrows, size_t nkeys, size_t *counts,  \
+                                   size_t row, real value)                                         \
+    {                                                                                              \
+        size_t position = counts[row]++;                                                           \
+        rows[row][position % ROW] = value;                                                         \
+        for (; position % ROW == ROW - 1; row += nkeys) {                                          \
+            if (row + nkeys >= nrows)                                                              \
+                return false;                                                                      \
+            position /= ROW;                                                                       \
+            rows[row + nkeys][position % ROW] = row_tree_##real(rows[row]);                        \
+        }                                                                                          \
+        return true;                                                                               \
+    }                                                                                              \
+                                                                                                   \
     static bool sum_by_rows_##real(const struct key_groups *groups, real *sums, size_t *counts)    \
     {                                                                                              \
-        real (*rows)[ROW] = groups->scratch->memory;                                               \
+        real (*rows)[ROW] = first_row(groups->scratch);                                            \
         const real *values = groups->values;                                                       \
         const int32_t *keys = groups->keys;                                                        \
-        size_t nkeys = groups->nkeys, count = groups->count;                                       \
+        size_t nkeys = groups->nkeys, count = groups->count, i = 0;                                \
         size_t nrows = groups->scratch->bytes / sizeof *rows / nkeys * nkeys;                      \
-        for (size_t i = 0; i < count; i++) {                                                       \
-            size_t row = (size_t)keys[i], position = counts[row]++;                                \
-            rows[row][position % ROW] = values[i];                                                 \
-            for (; position % ROW == ROW - 1; row += nkeys) {                                      \
-                if (row + nkeys >= nrows)                                                          \
-                    return false;                                                                  \
-                position /= ROW;                                                                   \
-                rows[row + nkeys][position % ROW] = row_tree_##real(rows[row]);                    \
-            }                                                                                      \
+        for (size_t end = key_prefetch_end(nkeys * sizeof *rows, count); i < end; i++) {           \
+            size_t soon = (size_t)keys[i + KEY_AHEAD / 2];                                         \
+            __builtin_prefetch(&counts[keys[i + KEY_AHEAD]], 1);                                   \
+            __builtin_prefetch(&rows[soon][counts[soon] % ROW], 1);                                \
+            if (!push_##real(rows, nrows, nkeys, counts, (size_t)keys[i], values[i]))              \
+                return false;                                                                      \
+        }                                                                                          \
+        for (; i < count; i++) {                                                                   \
+            if (!push_##real(rows, nrows, nkeys, counts, (size_t)keys[i], values[i]))              \
+                return false;                                                                      \
         }                                                                                          \
         /* What is left at one depth ends the row at the next. Adding -0 changes nothing. */       \
         for (size_t k = 0; k < nkeys; k++) {                                                       \
@@ -83,7 +103,6 @@ void shmemi_key_sums_ordered(const struct key_groups *groups, void *sums, uint8_
 {
     if (!key_has_runs(groups) && sum_by_rows(groups, sums, present))
         return;
-    shmemi_key_sort(groups);
     for (size_t first = 0; first < groups->nkeys;) {
         struct key_runs runs = shmemi_key_next_runs(groups, first, groups->nkeys);
         shmemi_variant->run_trees(&runs, (char *)sums + first * elem_size(groups->type));

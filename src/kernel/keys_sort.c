@@ -2,9 +2,6 @@
 #include "arith/elements.h"
 #include "kernel/keys.h"
 
-/* With many keys, both a key's counter and the place that it names miss the cache. */
-enum { PLACE_AHEAD = 16, COUNTER_AHEAD = 2 * PLACE_AHEAD };
-
 bool shmemi_key_find_runs(size_t *starts, size_t nkeys, const int32_t *keys, size_t count)
 {
     size_t i = 0;
@@ -32,18 +29,13 @@ static inline void distribute(char *sorted, size_t *next, const int32_t *keys, c
                               size_t count, size_t size)
 {
     for (size_t i = 0; i < count; i++) {
-        if (i + COUNTER_AHEAD < count) {
-            __builtin_prefetch(&next[keys[i + COUNTER_AHEAD]], 1);
-            __builtin_prefetch(sorted + next[keys[i + PLACE_AHEAD]] * size, 1);
-        }
+        prefetch_for_sort(sorted, size, next, keys, i, count);
         memcpy(sorted + next[keys[i]]++ * size, values + i * size, size);
     }
 }
 
 void shmemi_key_sort(const struct key_groups *groups)
 {
-    if (key_has_runs(groups))
-        return;
     struct key_scratch *scratch = groups->scratch;
     size_t *next = scratch->starts + 1, count = groups->count;
     shmemi_key_count(scratch->starts, groups->nkeys, groups->keys, count);

@@ -96,7 +96,9 @@ static void check_ordered(const struct problem *p, const struct key_groups *grou
 /* Returns whether widening did floating-point arithmetic, as only vectors do for short runs. */
 static bool check_exact(const struct problem *p, const struct key_groups *groups)
 {
-    struct window window = engine->window_of(p->type, p->values, p->count);
+    struct window window = engine->key_window(groups);
+    struct window right = engine->window_of(p->type, p->values, p->count);
+    CU_ASSERT_FATAL(window.low == right.low && window.high == right.high);
     size_t words = wide_words(window), cut = random_below(3) ? random_below(p->nkeys) : 0;
     int64_t *wide = allocate(p->nkeys * words * sizeof *wide);
     char *sums = allocate(p->nkeys * p->size);
@@ -119,10 +121,9 @@ static bool check_exact(const struct problem *p, const struct key_groups *groups
     return has_rounded;
 }
 
-static void check_groups(const struct problem *p, struct key_groups *groups)
+static void check_groups(const struct problem *p, struct key_groups *groups, bool ordered_first)
 {
     CU_ASSERT_PTR_NOT_NULL_FATAL(groups);
-    bool ordered_first = random_below(2);
     if (ordered_first)
         check_ordered(p, groups);
     check_exact(p, groups);
@@ -145,7 +146,8 @@ static struct key_plan *plan_for(const struct problem *p)
 
 static void check_with_and_without_plan(const struct problem *p)
 {
-    check_groups(p, engine->key_group(p->type, p->nkeys, p->keys, p->values, p->count));
+    check_groups(p, engine->key_group(p->type, p->nkeys, p->keys, p->values, p->count),
+                 random_below(2));
 
     /* A second call, of the other type, starts while the first holds the plan's memory. */
     struct key_plan *plan = plan_for(p);
@@ -153,9 +155,13 @@ static void check_with_and_without_plan(const struct problem *p)
     struct key_groups *groups = engine->key_plan_group(plan, p->type, p->values);
     struct key_groups *other =
         engine->key_plan_group(plan, p->type == TYPE_FLOAT ? TYPE_DOUBLE : TYPE_FLOAT, zeros);
-    CU_ASSERT_PTR_NOT_NULL(other);
+    CU_ASSERT_FATAL(groups && other);
+    check_ordered(p, groups);
+    engine->key_window(other);
     engine->key_release(other);
-    check_groups(p, groups);
+    check_exact(p, groups);
+    engine->key_release(groups);
+    check_groups(p, engine->key_plan_group(plan, p->type, p->values), false);
     engine->key_plan_destroy(plan);
     free(zeros);
 }
@@ -215,14 +221,24 @@ static void full_rows(void)
     }
 }
 
+/* So many rows that they are prefetched, first with room for every key and then without. */
+static void many_rows(void)
+{
+    static size_t lengths[4100];
+    for (size_t k = 0; k < LENGTH(lengths); k++)
+        lengths[k] = 25 + random_below(16);
+    for (; lengths[7] < 1000; lengths[7] += 600)
+        check_lengths(TYPE_DOUBLE, SHAPE_ALIKE, lengths, LENGTH(lengths));
+}
+
 /* An empty bucket, a key too long for 16-bit places, a full bucket, and many keys in two more. */
 static void buckets(void)
 {
     size_t lengths[1000] = {0, 0, 2 * BUCKET + 1, 0, BUCKET - 1, 1};
     for (size_t k = 6; k < LENGTH(lengths) - 20; k++)
         lengths[k] = random_below(80);
-    FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_DOUBLE)
-        check_lengths(type, SHAPE_ALIKE, lengths, LENGTH(lengths));
+    check_lengths(TYPE_FLOAT, SHAPE_ALIKE, lengths, LENGTH(lengths));
+    check_lengths(TYPE_DOUBLE, SHAPE_DRIFTING, lengths, LENGTH(lengths));
 }
 
 /* Doubles that reach both ends of limbs [low, high). Key 0 has the most that its top limb can be
@@ -327,6 +343,7 @@ ON_EACH_ISA(bad_keys)
 static void rows_and_buckets(void)
 {
     run_on("auto", full_rows);
+    run_on("auto", many_rows);
     run_on("auto", buckets);
 }
 
