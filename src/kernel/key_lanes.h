@@ -7,9 +7,9 @@
 #include "kernel/key_kernels.h"
 #include "kernel/vector.h"
 
-enum { RUN_PREFETCH_BYTES = 2048 };
+enum { RUN_PREFETCH_BYTES = 2048, MASK_BYTES = 512 };
 
-#define LANE_NUMBER(i, unused) (i)
+#define SIXTEEN_ONES EACH_16(SAME_IN_LANE, UINT64_MAX, 0)
 #define SIDE_OF_PAIR(i, side) (2 * (i) + (side))
 
 TEMPLATE size_t lanes_of(enum elem_type type)
@@ -22,11 +22,14 @@ TEMPLATE vec minus_zeros(enum elem_type type)
     return float_else_double(type) ? (vec)splat_f32(-0.0F) : (vec)splat_f64(-0.0);
 }
 
-/* x is vector number index of a run of count elements. Lanes beyond the run become -0. */
+/* x is vector number index of a run of count elements, and within its first MASK_BYTES. Lanes
+ * beyond the run become -0. Loading the mask leaves the vector units to the sums. */
 TEMPLATE vec pad_run(enum elem_type type, vec x, size_t index, size_t count)
 {
-    vec_i32 words = (vec_i32){EACH_F32(LANE_NUMBER, )} + (int32_t)(index * F32_LANES);
-    vec inside = (vec)(words < (int32_t)(count * elem_size(type) / sizeof(int32_t)));
+    static const uint64_t ones_then_zeros[MASK_BYTES / sizeof(uint64_t) * 2] = {
+        SIXTEEN_ONES, SIXTEEN_ONES, SIXTEEN_ONES, SIXTEEN_ONES};
+    size_t bytes = count * elem_size(type), first = bytes < MASK_BYTES ? MASK_BYTES - bytes : 0;
+    vec inside = vec_load(ones_then_zeros, first + index * VECTOR_BYTES);
     return vec_select(inside, x, minus_zeros(type));
 }
 

@@ -9,6 +9,7 @@ enum {
     BLOCK_BYTES = BLOCK_VECTORS * VECTOR_BYTES,
     LONG_RUN_BYTES = 16 << 10, /* from this size on, the kernel for one array is quicker */
 };
+static_assert((int)BLOCK_BYTES <= MASK_BYTES, "pad_run must reach all of a block");
 
 /* Lane i is the tree over the i-th nvectors elements of x, of which the first count exist. */
 TEMPLATE vec block_tree(enum elem_type type, const void *x, size_t nvectors, size_t count)
