@@ -64,8 +64,9 @@ TEMPLATE vec add_vectors(enum elem_type type, vec *vectors, size_t count)
 {
     UNROLL
     for (int level = __builtin_ctzll(count) - 1; level >= 0; level--) {
+        const size_t left = (size_t)1 << level;
         UNROLL
-        for (size_t v = 0; v < (size_t)1 << level; v++)
+        for (size_t v = 0; v < left; v++)
             vectors[v] = add_pairs(type, vectors[2 * v], vectors[2 * v + 1]);
     }
     return vectors[0];

@@ -21,7 +21,7 @@ TEMPLATE vec block_tree(enum elem_type type, const void *x, size_t nvectors, siz
     return add_vectors(type, vectors, nvectors);
 }
 
-__attribute__((noinline)) static vec long_run_tree(enum elem_type type, const void *x, size_t count)
+TEMPLATE vec long_run_tree(enum elem_type type, const void *x, size_t count)
 {
     struct tree_part part;
     union {
