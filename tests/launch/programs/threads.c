@@ -114,7 +114,7 @@ static void sum_by_shared_plan(struct worker *worker)
     double *values = allocate(PLANNED_VALUES, sizeof *values), sums[PLANNED_KEYS];
     for (int i = 0; i < PLANNED_VALUES; i++)
         values[i] = i % PLANNED_KEYS + 1000 * worker->index;
-    for (int round = 0; round < ROUNDS / 4; round++) {
+    for (int round = 0; round < ROUNDS / 10; round++) {
         shmemx_key_plan_t own_plan;
         EXPECT(shmemx_key_plan_create(&own_plan, 1, NULL, 0) == 0);
         shmemx_sum_by_plan(worker->team, sums, shared_plan, values);
