@@ -26,9 +26,15 @@ void key_sums_fast(elem_type type, void *sums, size_t nkeys, const int32_t *keys
 key_groups *key_group(elem_type type, size_t nkeys, const int32_t *keys, const void *values,
                       size_t count);
 void key_sums_ordered(const key_groups *groups, void *sums, uint8_t *present);
+window key_window(const key_groups *groups);
 void key_widen(const key_groups *groups, window range, int64_t *wide, size_t first, size_t count);
 void key_release(key_groups *groups);
 void key_clear_absent(elem_type type, void *sums, const uint8_t *present, size_t nkeys);
+
+key_plan *key_plan_create(size_t nkeys, const int32_t *keys, size_t count);
+void key_plan_destroy(key_plan *plan);
+void key_plan_sums_fast(const key_plan *plan, elem_type type, void *sums, const void *values);
+key_groups *key_plan_group(key_plan *plan, elem_type type, const void *values);
 
 /* Queues a stable sort that points the groups at sorted copies. False if memory runs out. */
 bool sort_by_key(key_groups &groups, const Stream &stream);
