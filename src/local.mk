@@ -18,7 +18,8 @@ libcore_la_SOURCES = \
 	src/base/settings.c src/base/settings.h src/base/thread.h src/base/variables.def \
 	src/base/wait.c src/base/wait.h \
 	src/coll/agree.c src/coll/algorithm.h src/coll/allreduce.c \
-	src/coll/allreduce_algorithms.h src/coll/allreduce_hierarchical.c \
+	src/coll/allreduce_algorithms.h src/coll/allreduce_estimates.c \
+	src/coll/allreduce_hierarchical.c \
 	src/coll/allreduce_merging.c src/coll/alltoall.c src/coll/alltoall_algorithms.h \
 	src/coll/alltoall_bruck.c src/coll/alltoall_hierarchical.c src/coll/alltoall_pairwise.c \
 	src/coll/barrier.c src/coll/broadcast.c src/coll/by_key.c src/coll/by_key.h src/coll/choose.h \
@@ -59,7 +60,7 @@ libcore_la_SOURCES = \
 	src/transport/rma.h src/transport/watchdog.c src/transport/watchdog.h
 libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS) -DMODULE_DIRECTORY='"$(pkglibdir)"'
 libcore_la_CFLAGS = $(LIBRARY_CFLAGS)
-libcore_la_LIBADD = libkernel.la libtrace.la $(PMIX_LIBS) -ldl
+libcore_la_LIBADD = libsummary.la libkernel.la libtrace.la $(PMIX_LIBS) -ldl
 
 lib_LTLIBRARIES = libreproshmem.la
 libreproshmem_la_SOURCES =

@@ -4,14 +4,16 @@
  * Cost: usually one allreduce. For each array it carries a value in fast mode, an estimate of 32
  * bytes in exact mode, and in ordered mode up to 2 log2 n values, for a joined length of n. Sums
  * that the estimates leave undecided add an allreduce of 1088 bytes each. Lengths that the team has
- * not come to expect add a scan. */
+ * not come to expect add a scan, and a cut with more subtrees than any before it repeats the
+ * allreduce. */
 #include "coll/global.h"
+
+#include <stdlib.h>
 
 #include "coll/thresholds.h"
 #include "summary/exact.h"
 #include "summary/ordered.h"
 
-/* The results wait here until a batch is complete, since the caller's may overlap its arrays. */
 struct batch_memory {
     double values[FIELDS_AT_ONCE];
     uint32_t indices[FIELDS_AT_ONCE];
@@ -139,22 +141,37 @@ static void sum_exactly(const struct call *call, struct batch_memory *memory,
     shmemi_round_sums(batch->type, memory->values, memory->accums, undecided);
 }
 
+static void reduce_batch(const struct call *call, struct batch_memory *memory,
+                         const struct arrays *batch)
+{
+    if (batch->op != OP_SUM || call->team->mode == MODE_FAST)
+        reduce_in_any_order(call, memory, batch);
+    else if (call->team->mode == MODE_ORDERED)
+        sum_ordered(call, memory, batch);
+    else
+        sum_exactly(call, memory, batch);
+}
+
+/* The results may overlap the arrays, so none is delivered before all are known. */
 void shmemi_global_reduce(const struct call *call, void *results, const struct arrays *arrays)
 {
-    const enum reduce_mode mode = arrays->op == OP_SUM ? call->team->mode : MODE_FAST;
     const size_t size = elem_size(arrays->type);
-    struct batch_memory *memory = shmemi_scratch(SCRATCH_PARTIALS, sizeof *memory);
-    if (arrays->count == 0)
+    if (arrays->count == 0) {
         shmemi_barrier(call->team);
+        return;
+    }
+    struct batch_memory *memory = shmemi_scratch(SCRATCH_PARTIALS, sizeof *memory);
+    if (LIKELY(arrays->count <= FIELDS_AT_ONCE)) {
+        reduce_batch(call, memory, arrays);
+        deliver(call->space, results, (char *)memory->values, arrays->count * size);
+        return;
+    }
+    char *values = shmemi_allocate(arrays->count, size);
     for (size_t first = 0; first < arrays->count; first += FIELDS_AT_ONCE) {
         const struct arrays batch = some_arrays(arrays, first, FIELDS_AT_ONCE);
-        if (mode == MODE_FAST)
-            reduce_in_any_order(call, memory, &batch);
-        else if (mode == MODE_ORDERED)
-            sum_ordered(call, memory, &batch);
-        else
-            sum_exactly(call, memory, &batch);
-        call->space.engine->copy((char *)results + first * size, memory->values,
-                                 batch.count * size);
+        reduce_batch(call, memory, &batch);
+        memcpy(values + first * size, memory->values, batch.count * size);
     }
+    deliver(call->space, results, values, arrays->count * size);
+    free(values);
 }

@@ -214,8 +214,9 @@ TEMPLATE struct cascade add_lanes(struct cascade total)
     return total;
 }
 
-/* Returns false unless the sum is finite. It is then below 2^960, since an array has fewer than
- * 2^47 bytes. A cascade's bound is 8/7 of what it has lost. */
+/* Returns false unless the sum is finite. It is then below 2^960: a chain gets at least 512 bytes
+ * in any block but the last, moves by at most 2^911 in each lane of 8 bytes, and an array has fewer
+ * than 2^57 bytes. A cascade's bound is 8/7 of what it has lost. */
 __attribute__((noinline)) static bool finish_long(struct estimate *estimate,
                                                   const struct cascade *lanes)
 {

@@ -11,8 +11,8 @@
  * All bounds come from one fact. Let u = 2^-53, and let terms be added in any order, so that none
  * meets more than d roundings. Then the error is at most d * u / (1 - d * u) times the sum of their
  * magnitudes, which is below 1.001 * d * u times that sum for the d used here. Additions lose
- * nothing to underflow. A product's residue may lose 2^-1075, which is far within that 0.001,
- * because q is always above 2^-960.
+ * nothing to underflow. A product's residue may lose 2^-1075, but the bounds count each as q / 2,
+ * which is above 2^-960, so that is far within the 0.001.
  *
  * What is not finite or is extremely large goes through an accumulator instead.
  */

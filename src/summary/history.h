@@ -1,9 +1,9 @@
 /* What a group of processes has learnt from its earlier sums, so that the next needs one exchange.
  * It changes only how long a sum takes. All zeros is a history of nothing.
  *
- * A failed short cut costs up to twice a sum without it. So each is followed by at least
- * LEAST_PAUSE calls that take the long way, and no sequence of calls costs more than 6/5 of that.
- */
+ * A failed short cut costs about twice a sum without it, so the next LEAST_PAUSE calls or more take
+ * the long way. Among calls of equal cost, that adds about a fifth at worst. Nothing that chooses a
+ * path may depend on a part's length, which the other processes do not know. */
 #ifndef SUMMARY_HISTORY_H
 #define SUMMARY_HISTORY_H
 

@@ -102,7 +102,7 @@ static void explain_results(const struct call *a, const struct call *b)
         puts("The modes differ: run both in ordered mode, or both in exact mode.");
     else if (a->mode == MODE_FAST)
         puts("Fast mode adds in any order: set SHMEM_REDUCE_MODE to ordered or exact.");
-    else if (a->mode == MODE_ORDERED && strstr(a->routine, "by_key"))
+    else if (a->mode == MODE_ORDERED && strstr(a->routine, "sum_by_"))
         puts("In ordered mode this routine depends on the decomposition: use exact mode.");
     else if (a->mode == MODE_ORDERED)
         puts("The values differed (look before this call), or their order did (use exact mode).");

@@ -1,4 +1,4 @@
-/* Reductions of whole arrays, however they are cut. */
+/* Reductions of whole arrays, however they are cut. tests/summary has the ordered ones. */
 #include <math.h>
 
 #include "support.h"
@@ -51,57 +51,18 @@ static size_t random_cuts(size_t count, size_t cuts[MAX_PARTS + 1])
 }
 
 /* Merges random runs of neighbours until parts[0] holds everything. */
-static void merge_parts(enum elem_type type, void *parts, size_t nparts)
+static void merge_parts(struct accum *parts, size_t nparts)
 {
-    size_t size = elem_size(type);
     do {
         size_t first = random_below(nparts), n = 1 + random_below(nparts - first);
-        char *run = (char *)parts + first * size;
+        struct accum *run = parts + first;
         const void *sources[MAX_PARTS];
         for (size_t s = 0; s < n; s++)
-            sources[s] = run + s * size;
-        engine->fold(type, OP_SUM, run, sources, n, 1);
-        memmove(run + size, run + n * size, (nparts - first - n) * size);
+            sources[s] = run + s;
+        engine->fold(TYPE_ACCUM, OP_SUM, run, sources, n, 1);
+        memmove(run + 1, run + n, (nparts - first - n) * sizeof *run);
         nparts -= n - 1;
     } while (nparts > 1);
-}
-
-static void ordered_sums(void)
-{
-    for (int round = 0; round < 30 * 4 * SHAPE_COUNT; round++) {
-        struct arrays a = random_arrays(round, round % 5 ? 11 : 16);
-        struct tree_part parts[MAX_PARTS];
-        size_t cuts[MAX_PARTS + 1], nparts = random_cuts(a.count, cuts);
-        for (size_t p = 0; p < nparts; p++)
-            engine->array_ordered(a.type, &parts[p], cuts[p], a.x + cuts[p] * a.size,
-                                  a.y ? a.y + cuts[p] * a.size : NULL, cuts[p + 1] - cuts[p]);
-        merge_parts(tree_part_type(a.type), parts, nparts);
-        element got;
-        tree_part_value(a.type, &got, &parts[0]);
-        expect_result(&a, OP_SUM, &got);
-        sources_destroy(a.memory);
-    }
-}
-
-/* The part of 2^63 - 2 ones that has the most subtrees, between the first one and the last. */
-static void longest_tree_part(void)
-{
-    struct tree_part middle, all, last;
-    uint64_t end = (UINT64_C(1) << 63) - 1;
-    tree_part_init(&middle, 1);
-    while (1 + middle.count < end) {
-        int level = tree_level_at(1 + middle.count, end - 1 - middle.count);
-        tree_part_push(TYPE_DOUBLE, &middle, level, ldexp(1, level));
-    }
-    CU_ASSERT_EQUAL(middle.nsubtrees, 124);
-
-    double one = 1, sum;
-    engine->array_ordered(TYPE_DOUBLE, &all, 0, &one, NULL, 1);
-    engine->array_ordered(TYPE_DOUBLE, &last, end, &one, NULL, 1);
-    tree_part_merge(TYPE_DOUBLE, &all, &middle);
-    tree_part_merge(TYPE_DOUBLE, &all, &last);
-    tree_part_value(TYPE_DOUBLE, &sum, &all);
-    CU_ASSERT(all.nsubtrees == 1 && sum == 0x1p63);
 }
 
 static void exact_by_parts(const struct arrays *a, struct accum *total)
@@ -113,7 +74,7 @@ static void exact_by_parts(const struct arrays *a, struct accum *total)
                             a->y ? a->y + cuts[p] * a->size : NULL, cuts[p + 1] - cuts[p]);
         CU_ASSERT_EQUAL(accum_state(&parts[p]), ACCUM_OK);
     }
-    merge_parts(TYPE_ACCUM, parts, nparts);
+    merge_parts(parts, nparts);
     *total = parts[0];
 }
 
@@ -230,7 +191,6 @@ static void fast_sums(void)
     }
 }
 
-ON_EACH_ISA(ordered_sums)
 ON_EACH_ISA(exact_sums)
 ON_EACH_ISA(plateaus)
 ON_EACH_ISA(strided_sums)
@@ -240,8 +200,6 @@ ON_EACH_ISA(fast_sums)
 int main(void)
 {
     const CU_TestInfo tests[] = {
-        EACH_ISA("ordered sums follow the tree under any cut", ordered_sums),
-        {"a tree part holds any stretch of 2^63 positions", longest_tree_part},
         EACH_ISA("exact sums agree with MPFR under any cut and order", exact_sums),
         EACH_ISA("exact sums bear a jump of any size", plateaus),
         EACH_ISA("strided sums agree with MPFR under any controls", strided_sums),

@@ -10,6 +10,8 @@
 #include "kernel/fpenv.h"
 #include "kernel/kernel.h"
 #include "samples.h"
+#include "summary/exact.h"
+#include "summary/ordered.h"
 
 static const struct engine *const engine = &shmemi_host_engine;
 static uint64_t digest;
@@ -62,16 +64,30 @@ static void exact_folds(int round)
 static void reduce_array(enum elem_type type, const void *x, const void *y, size_t count)
 {
     size_t size = elem_size(type), cut = random_below(count + 1);
-    struct tree_part left, right;
     struct accum accum = {0};
-    uint128 results[4] = {0};
-    engine->array_ordered(type, &left, 0, x, y, cut);
-    engine->array_ordered(type, &right, cut, (const char *)x + cut * size,
-                          y ? (const char *)y + cut * size : NULL, count - cut);
-    tree_part_merge(type, &left, &right);
-    tree_part_value(type, &results[0], &left);
+    uint128 results[5] = {0};
+    _Alignas(8) char memory[2][BUNDLE_MOST_BYTES];
+    struct bundles bundles = shmemi_plan_bundles(NULL, type, 1, TREE_MAX_SUBTREES);
+    struct estimate estimates[2];
+    for (size_t part = 0; part < 2; part++) {
+        const size_t first = part * cut;
+        const void *xs = (const char *)x + first * size,
+                   *ys = y ? (const char *)y + first * size : NULL;
+        struct arrays arrays = {type,           OP_SUM,        1, part ? count - cut : cut, xs, 0,
+                                y ? &xs : NULL, y ? &ys : NULL};
+        bundles.memory = memory[part];
+        shmemi_make_bundles(engine, &bundles, &arrays, first, 0);
+        shmemi_estimate_sums(engine, &estimates[part], &arrays);
+    }
+    engine->fold(TYPE_BUNDLE, OP_SUM, memory[1], (const void *[]){memory[0], memory[1]}, 2, 1);
+    shmemi_finish_bundles(&results[0], &bundles);
     engine->array_exact(type, &accum, x, y, count);
     results[1] = accum_round(format_of(type), &accum);
+    /* Estimates differ between processors, but not the sums that they decide. */
+    engine->fold(TYPE_ESTIMATE, OP_SUM, estimates, (const void *[]){estimates, estimates + 1}, 2,
+                 1);
+    results[4] = results[1];
+    shmemi_decide_sums(type, &results[4], estimates, 1, 2, &(uint32_t){0});
     engine->array_fast(type, OP_MAX, &results[2], x, NULL, count);
     engine->array_fast(type, OP_MIN, &results[3], x, NULL, count);
     accum_normalize(&accum);

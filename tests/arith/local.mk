@@ -4,7 +4,8 @@ check_PROGRAMS += $(ARITH_TESTS)
 TESTS += $(ARITH_TESTS)
 
 # scripts/check-aarch64 builds digests.c itself, for both processor families.
-EXTRA_DIST += tests/arith/accum-v1.bin tests/arith/digests.c
+# scripts/check-wide-vectors uses lane_loops.h.
+EXTRA_DIST += tests/arith/accum-v1.bin tests/arith/digests.c tests/arith/lane_loops.h
 
 check_LTLIBRARIES += tests/arith/libsupport.la
 tests_arith_libsupport_la_SOURCES = tests/arith/controls.h tests/arith/each.h tests/arith/oracle.c \

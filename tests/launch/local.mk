@@ -20,7 +20,7 @@ tests_launch_libsupport_la_SOURCES = \
 	tests/launch/support/exchanges.c tests/launch/support/exchanges.h \
 	tests/launch/support/oracle.c tests/launch/support/oracle.h tests/launch/support/problem.c \
 	tests/launch/support/problem.h tests/launch/support/routines.c \
-	tests/launch/support/routines.h tests/launch/support/testing.c \
+	tests/launch/support/routines.h tests/launch/support/sends.h tests/launch/support/testing.c \
 	tests/launch/support/testing.h tests/launch/support/types.h tests/launch/support/values.c \
 	tests/launch/support/values.h
 

@@ -11,7 +11,7 @@ tests_summary_ordered_SOURCES = tests/summary/ordered.c tests/summary/parts.h
 tests_summary_ordered_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_summary_ordered_LDADD = libsummary.la $(ARITH_TEST_LIBS)
 
-tests_summary_paths_SOURCES = tests/launch/support/sends.h tests/summary/paths.c
+tests_summary_paths_SOURCES = tests/summary/paths.c
 tests_summary_paths_CPPFLAGS = $(LAUNCH_CPPFLAGS)
 tests_summary_paths_LDADD = $(LAUNCH_LIBS) -ldl
 tests_summary_paths_LDFLAGS = -no-install -export-dynamic

@@ -236,13 +236,27 @@ static void more_than_a_batch(void)
     free(sums);
 }
 
+static void results_over_the_values(void)
+{
+    enum { FIELDS = 1500 };
+    static double x[2 * FIELDS];
+    FOR_EACH_MODE (mode) {
+        start_team(mode);
+        for (size_t i = 0; i < LENGTH(x); i++)
+            x[i] = 1;
+        shmemx_double_global_sum_fields(team, x + FIELDS, x, 2, FIELDS, 2);
+        for (size_t f = 0; f < FIELDS; f++)
+            EXPECT(x[FIELDS + f] == 2 * n_pes);
+        shmem_team_destroy(team);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {
-        CASE(one_length_changes),        CASE(lengths_that_recur),
-        CASE(a_field_takes_a_few_words), CASE(near_a_tie),
-        CASE(zeros_take_one_exchange),   CASE(elementwise_sums),
-        CASE(more_than_a_batch),         END_OF_CASES};
+        CASE(one_length_changes), CASE(lengths_that_recur),      CASE(a_field_takes_a_few_words),
+        CASE(near_a_tie),         CASE(zeros_take_one_exchange), CASE(elementwise_sums),
+        CASE(more_than_a_batch),  CASE(results_over_the_values), END_OF_CASES};
     return run_cases(argc, argv, SHMEM_THREAD_SINGLE,
                      (const struct test_case *const[]){cases, NULL});
 }
