@@ -63,8 +63,8 @@ int shmemi_api_global_dots(routine_t routine, shmem_team_t handle, void *results
     size_t bytes = check_bytes(nlocal, routine->size, "nlocal");
     int result_device = check_results(routine, results, ndots, "ndots"), device = NO_DEVICE;
     if (bytes) {
-        shmemi_check_host_buffer(xs, ndots * sizeof *xs, "xs");
-        shmemi_check_host_buffer(ys, ndots * sizeof *ys, "ys");
+        check_host_buffer(xs, ndots * sizeof *xs, "xs");
+        check_host_buffer(ys, ndots * sizeof *ys, "ys");
     }
     for (size_t i = 0; i < ndots && bytes; i++) {
         device = first_device(device, check_buffer(xs[i], bytes, ndots == 1 ? "x" : "one of xs"));

@@ -4,7 +4,7 @@
  * Cost: usually one allreduce. For each array it carries a value in fast mode, an estimate of 32
  * bytes in exact mode, and in ordered mode up to 2 log2 n values, for a joined length of n. Sums
  * that the estimates leave undecided add an allreduce of 1088 bytes each. Lengths that the team has
- * not come to expect add a scan, and a cut with more subtrees than any before it repeats the
+ * not come to expect add a scan, and a cut with more subtrees than those before it repeats the
  * allreduce. */
 #include "coll/global.h"
 
@@ -81,10 +81,11 @@ static void sum_ordered(const struct call *call, struct batch_memory *memory,
     }
 
     struct part_history *history = &team->history.ordered;
+    struct row_history *row_history = &history->rows[call_class(batch->count)];
     const uint64_t guess = team->me == 0 ? 0 : shmemi_guess_start(history, batch->nlocal);
     uint64_t start = relies_on_guess(history) ? guess : joined_position(team, batch->nlocal);
     for (;;) {
-        const size_t rows = rows_to_send(history, batch->count);
+        const size_t rows = rows_to_send(row_history);
         const unsigned flags = start == UNKNOWN_START            ? BUNDLE_IS_MISPLACED
                                : start != guess && batch->nlocal ? BUNDLE_MISGUESSED
                                                                  : 0;
@@ -94,7 +95,7 @@ static void sum_ordered(const struct call *call, struct batch_memory *memory,
             start = joined_position(team, batch->nlocal);
             continue;
         }
-        record_rows(history, batch->count, verdict.rows_needed);
+        record_rows(row_history, verdict.rows_needed);
         if (LIKELY(verdict.rows_needed <= rows)) {
             shmemi_record_part(history, batch->nlocal ? start : 0, batch->nlocal,
                                verdict.was_misguessed);

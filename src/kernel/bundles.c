@@ -3,8 +3,11 @@
 #include "kernel/steps.h"
 #include "kernel/variant.h"
 
-/* The values in use of one row. */
+/* The sum of some rows. A single field is the commonest case, and there a masked vector would wait for
+ * earlier stores and fetch cache lines that it does not need. So is_single is a constant in what
+ * follows. */
 struct row {
+    double single;
     vec vectors[BUNDLE_MOST_ROW_BYTES / VECTOR_BYTES];
 };
 
@@ -13,33 +16,40 @@ static inline size_t used_bytes(const struct bundle *bundle)
     return bundle->nfields * elem_size(bundle->type);
 }
 
-static inline vec load_columns(const struct bundle *bundle, size_t row, size_t at, size_t bytes)
+static inline size_t bytes_of_vector(size_t at, size_t bytes)
 {
-    if (bytes - at >= VECTOR_BYTES)
-        return vec_load(bundle_row(bundle, row), at);
-    return vec_load_part(bundle_row(bundle, row), at, bytes - at, (vec){0});
-}
-
-static inline void load_row(struct row *sum, const struct bundle *bundle, size_t row)
-{
-    for (size_t at = 0, bytes = used_bytes(bundle); at < bytes; at += VECTOR_BYTES)
-        sum->vectors[at / VECTOR_BYTES] = load_columns(bundle, row, at, bytes);
+    return bytes - at < VECTOR_BYTES ? bytes - at : VECTOR_BYTES;
 }
 
 /* Addition commutes, but for which NaN it passes on, so the side does not matter. */
-static inline void add_row(struct row *sum, const struct bundle *bundle, size_t row)
+TEMPLATE void take_row(bool is_single, bool is_first, struct row *sum, const struct bundle *bundle,
+                       size_t row)
 {
+    const void *values = bundle_row(bundle, row);
+    if (is_single) {
+        double term = bundle->type == TYPE_FLOAT ? *(const float *)values : *(const double *)values;
+        sum->single = is_first ? term : tree_add(bundle->type, sum->single, term);
+        return;
+    }
     for (size_t at = 0, bytes = used_bytes(bundle); at < bytes; at += VECTOR_BYTES) {
-        vec *to = &sum->vectors[at / VECTOR_BYTES], term = load_columns(bundle, row, at, bytes);
-        *to = add_reals(bundle->type, *to, term);
+        vec *to = &sum->vectors[at / VECTOR_BYTES];
+        vec terms = bytes - at >= VECTOR_BYTES ? vec_load(values, at)
+                                               : vec_load_part(values, at, bytes - at, (vec){0});
+        *to = is_first ? terms : add_reals(bundle->type, *to, terms);
     }
 }
 
-static inline void store_row(void *to, const struct row *row, size_t bytes)
+/* With canonical NaNs. */
+TEMPLATE void store_row(bool is_single, void *to, const struct row *sum, const struct bundle *bundle)
 {
-    for (size_t at = 0; at < bytes; at += VECTOR_BYTES)
-        vec_store_part(to, at, bytes - at < VECTOR_BYTES ? bytes - at : VECTOR_BYTES,
-                       row->vectors[at / VECTOR_BYTES]);
+    const enum elem_type type = bundle->type;
+    if (is_single && type == TYPE_FLOAT)
+        *(float *)to = float_canonical((float)sum->single);
+    else if (is_single)
+        *(double *)to = double_canonical(sum->single);
+    for (size_t at = 0, bytes = used_bytes(bundle); at < bytes && !is_single; at += VECTOR_BYTES)
+        vec_store_part(to, at, bytes_of_vector(at, bytes),
+                       canonical_reals(type, sum->vectors[at / VECTOR_BYTES]));
 }
 
 static void move_rows(struct bundle *dest, size_t to, const struct bundle *source, size_t from,
@@ -53,19 +63,19 @@ static void move_rows(struct bundle *dest, size_t to, const struct bundle *sourc
 /* For parts that meet. The only new subtree is the one that has their border inside it. It grows
  * from the right part's first, by taking in its sibling for as long as that lies within the parts.
  */
-static void join_rows(struct bundle *dest, const struct bundle *left, const struct bundle *right)
+TEMPLATE void join_rows(bool is_single, struct bundle *dest, const struct bundle *left, const struct bundle *right)
 {
     const uint64_t end = right->start + right->count;
     uint64_t position = right->start, size = UINT64_C(1) << tree_level_at(position, right->count);
     size_t kept = left->nsubtrees, next = 1;
     struct row sum;
-    load_row(&sum, right, 0);
+    take_row(is_single, true, &sum, right, 0);
     for (;; size *= 2) {
         if (position & size && position - size >= left->start) {
-            add_row(&sum, left, --kept);
+            take_row(is_single, false, &sum, left, --kept);
             position -= size;
         } else if (!(position & size) && end - position - size >= size) {
-            add_row(&sum, right, next++);
+            take_row(is_single, false, &sum, right, next++);
         } else {
             break;
         }
@@ -73,7 +83,7 @@ static void join_rows(struct bundle *dest, const struct bundle *left, const stru
     /* In this order, dest may be either side. */
     move_rows(dest, kept + 1, right, next, right->nsubtrees - next);
     move_rows(dest, 0, left, 0, kept);
-    store_row((char *)(dest + 1) + kept * left->row_bytes, &sum, used_bytes(left));
+    store_row(is_single, (char *)(dest + 1) + kept * left->row_bytes, &sum, left);
 }
 
 static uint8_t greater_8(uint8_t a, uint8_t b)
@@ -93,8 +103,10 @@ static void merge(struct bundle *dest, const struct bundle *left, const struct b
     joined.nsubtrees = (uint8_t)tree_subtree_count(joined.start, joined.count);
     joined.most_subtrees =
         greater_8(joined.nsubtrees, greater_8(left->most_subtrees, right->most_subtrees));
-    if (bundle_has_values(&joined) && has_both)
-        join_rows(dest, left, right);
+    if (bundle_has_values(&joined) && has_both && joined.nfields == 1)
+        join_rows(true, dest, left, right);
+    else if (bundle_has_values(&joined) && has_both)
+        join_rows(false, dest, left, right);
     else if (bundle_has_values(&joined))
         move_rows(dest, 0, first, 0, first->nsubtrees);
     *dest = joined;
@@ -126,27 +138,32 @@ void PER_ISA(fold_bundles)(void *dest, const void *const *sources, size_t nsourc
         const struct bundle *first = (const void *)((const char *)sources[0] + offset);
         size_t bytes = bundle_bytes(first->capacity, first->row_bytes);
         struct bundle *to = (void *)((char *)dest + offset);
-        if (merge_tree(to, sources, nsources, offset) != to)
+        if (nsources == 2)
+            merge(to, first, (const void *)((const char *)sources[1] + offset));
+        else if (merge_tree(to, sources, nsources, offset) != to)
             memcpy(to, first, bytes);
         offset += bytes;
     }
+}
+
+TEMPLATE void add_all_rows(bool is_single, void *results, const struct bundle *bundle)
+{
+    struct row sum;
+    size_t row = bundle->nsubtrees - 1;
+    take_row(is_single, true, &sum, bundle, row);
+    while (row > 0)
+        take_row(is_single, false, &sum, bundle, --row);
+    store_row(is_single, results, &sum, bundle);
 }
 
 /* shmemi_bundle_values_sse2, shmemi_bundle_values_avx2,
  * shmemi_bundle_values_avx512, shmemi_bundle_values_neon */
 void PER_ISA(bundle_values)(void *results, const struct bundle *bundle)
 {
-    const size_t bytes = used_bytes(bundle);
-    size_t row = bundle->nsubtrees;
-    if (row == 0) {
-        memset(results, 0, bytes);
-        return;
-    }
-    struct row sum;
-    load_row(&sum, bundle, --row);
-    while (row > 0)
-        add_row(&sum, bundle, --row);
-    for (size_t v = 0; v * VECTOR_BYTES < bytes; v++)
-        sum.vectors[v] = canonical_reals(bundle->type, sum.vectors[v]);
-    store_row(results, &sum, bytes);
+    if (bundle->nsubtrees == 0)
+        memset(results, 0, used_bytes(bundle));
+    else if (bundle->nfields == 1)
+        add_all_rows(true, results, bundle);
+    else
+        add_all_rows(false, results, bundle);
 }

@@ -52,6 +52,14 @@ enum { REMEMBERED_PARTS = 16 };
 
 #define UNKNOWN_START UINT64_MAX
 
+/* Bundles get the most rows that calls have needed in this period and the one before. */
+enum { ROW_PERIOD = 64 };
+
+struct row_history {
+    uint8_t most, most_in_period; /* 0 before the first call */
+    uint8_t calls_in_period;
+};
+
 /* Where this process's parts of ordered sums have started. */
 struct part_history {
     struct {
@@ -62,7 +70,7 @@ struct part_history {
 
     /* These are the same in all processes. */
     uint8_t calls_to_skip;      /* that must be guessed rightly before a guess is relied on */
-    uint8_t rows[CALL_CLASSES]; /* the most that bundles have needed, or 0 before the first */
+    struct row_history rows[CALL_CLASSES];
 };
 
 struct sum_history {
@@ -81,16 +89,17 @@ uint64_t shmemi_guess_start(const struct part_history *history, uint64_t count);
 void shmemi_record_part(struct part_history *history, uint64_t start, uint64_t count,
                         bool was_misguessed);
 
-static inline size_t rows_to_send(const struct part_history *history, size_t nresults)
+static inline size_t rows_to_send(const struct row_history *history)
 {
-    size_t rows = history->rows[call_class(nresults)];
-    return rows ? rows : TREE_MAX_SUBTREES;
+    return history->most ? history->most : TREE_MAX_SUBTREES;
 }
 
-static inline void record_rows(struct part_history *history, size_t nresults, size_t needed)
+static inline void record_rows(struct row_history *history, size_t needed)
 {
-    uint8_t *rows = &history->rows[call_class(nresults)];
-    *rows = (uint8_t)max_size(max_size(needed, 1), *rows);
+    history->most_in_period = (uint8_t)max_size(max_size(needed, 1), history->most_in_period);
+    history->most = (uint8_t)max_size(history->most, history->most_in_period);
+    if (++history->calls_in_period == ROW_PERIOD)
+        *history = (struct row_history){.most = history->most_in_period};
 }
 
 #endif

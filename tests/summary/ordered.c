@@ -162,6 +162,19 @@ static void misses_are_followed_by_scans(void)
     }
 }
 
+static void rows_follow_recent_calls(void)
+{
+    struct row_history history = {0};
+    CU_ASSERT_EQUAL(rows_to_send(&history), TREE_MAX_SUBTREES);
+    for (int call = 0; call < 4 * ROW_PERIOD; call++) {
+        record_rows(&history, call % ROW_PERIOD == 0 ? 30 : 5);
+        CU_ASSERT_EQUAL(rows_to_send(&history), 30);
+    }
+    for (int call = 0; call < ROW_PERIOD; call++)
+        record_rows(&history, 5);
+    CU_ASSERT_EQUAL(rows_to_send(&history), 5);
+}
+
 ON_EACH_ISA(any_cut)
 ON_EACH_ISA(stale_positions)
 ON_EACH_ISA(longest_part)
@@ -174,6 +187,7 @@ int main(void)
         EACH_ISA("a bundle holds any stretch of 2^63 positions", longest_part),
         {"lengths that recur are guessed", cycles_are_learnt},
         {"at most one call in five is misguessed", misses_are_followed_by_scans},
+        {"bundles have the rows that recent calls needed", rows_follow_recent_calls},
         CU_TEST_INFO_NULL};
     return run_suite("ordered", tests);
 }
