@@ -3,9 +3,9 @@
 #include "kernel/steps.h"
 #include "kernel/variant.h"
 
-/* The sum of some rows. A single field is the commonest case, and there a masked vector would wait for
- * earlier stores and fetch cache lines that it does not need. So is_single is a constant in what
- * follows. */
+/* The sum of some rows. A single field is the commonest case, and there a masked vector would wait
+ * for earlier stores and fetch cache lines that it does not need. So is_single is a constant in
+ * what follows. */
 struct row {
     double single;
     vec vectors[BUNDLE_MOST_ROW_BYTES / VECTOR_BYTES];
@@ -40,7 +40,8 @@ TEMPLATE void take_row(bool is_single, bool is_first, struct row *sum, const str
 }
 
 /* With canonical NaNs. */
-TEMPLATE void store_row(bool is_single, void *to, const struct row *sum, const struct bundle *bundle)
+TEMPLATE void store_row(bool is_single, void *to, const struct row *sum,
+                        const struct bundle *bundle)
 {
     const enum elem_type type = bundle->type;
     if (is_single && type == TYPE_FLOAT)
@@ -63,7 +64,8 @@ static void move_rows(struct bundle *dest, size_t to, const struct bundle *sourc
 /* For parts that meet. The only new subtree is the one that has their border inside it. It grows
  * from the right part's first, by taking in its sibling for as long as that lies within the parts.
  */
-TEMPLATE void join_rows(bool is_single, struct bundle *dest, const struct bundle *left, const struct bundle *right)
+TEMPLATE void join_rows(bool is_single, struct bundle *dest, const struct bundle *left,
+                        const struct bundle *right)
 {
     const uint64_t end = right->start + right->count;
     uint64_t position = right->start, size = UINT64_C(1) << tree_level_at(position, right->count);

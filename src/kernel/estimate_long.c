@@ -14,6 +14,14 @@ enum {
     LEAST_PREFETCHED_FACTOR_BYTES = 256 << 10,
 };
 
+/* The byte up to which a step prefetches. Two streams that fit the second cache are better left to
+ * the processor. */
+TEMPLATE size_t prefetched_bytes(struct terms rest, struct terms all)
+{
+    return !all.y || all.bytes >= LEAST_PREFETCHED_FACTOR_BYTES ? prefetch_end(rest, STEP_BYTES)
+                                                                : 0;
+}
+
 TEMPLATE vec is_not_zero(enum elem_type type, vec x)
 {
     return float_else_double(type) ? (vec)((vec_f32)x != 0) : (vec)((vec_f64)x != 0);
@@ -34,6 +42,8 @@ TEMPLATE struct terms without_leading_zeros(enum elem_type type, struct terms te
     size_t at = 0;
     for (; at + STEP_BYTES <= terms.bytes; at += STEP_BYTES) {
         vec counts = {0};
+        if (at < prefetched_bytes(terms, terms))
+            prefetch_terms(terms, at, STEP_BYTES);
         UNROLL
         for (size_t c = 0; c < CHAINS; c++)
             counts |= terms_count(type, operands_at(terms, at + c * VECTOR_BYTES, VECTOR_BYTES));
@@ -77,12 +87,6 @@ TEMPLATE void add_large(struct cascade *total, vec_f64 x)
     add_small(total, two_sum(&total->sum, x));
 }
 
-/* Two streams that fit the second cache are better left to the processor. */
-TEMPLATE bool wants_prefetch(struct terms terms)
-{
-    return !terms.y || terms.bytes >= LEAST_PREFETCHED_FACTOR_BYTES;
-}
-
 TEMPLATE vec_f64 add_halves(vec_f32 x)
 {
     return load_as_f64(TYPE_FLOAT, &x, 0, F64_LANES) +
@@ -93,9 +97,9 @@ TEMPLATE vec_f64 add_halves(vec_f32 x)
  * after those in its chain. */
 TEMPLATE void add_long_floats(struct cascade *total, struct terms terms)
 {
-    const bool prefetches = wants_prefetch(terms);
+    const struct terms all = terms;
     while (terms.bytes) {
-        const size_t prefetched = prefetches ? prefetch_end(terms, STEP_BYTES) : 0;
+        const size_t prefetched = prefetched_bytes(terms, all);
         struct terms block = take_block(&terms, FLOAT_STEPS * STEP_BYTES);
         struct float_sum chains[CHAINS];
         size_t at = 0;
@@ -181,7 +185,7 @@ TEMPLATE bool add_double_block(struct cascade *total, struct terms block, vec_f6
  * Returns false if none suits. */
 TEMPLATE bool add_long_doubles(struct cascade *total, struct terms terms)
 {
-    const bool prefetches = wants_prefetch(terms);
+    const struct terms all = terms;
     struct terms rest = terms, sample = take_block(&rest, STEP_BYTES);
     while (terms.bytes) {
         uint64_t field = largest_field(sample);
@@ -192,8 +196,7 @@ TEMPLATE bool add_long_doubles(struct cascade *total, struct terms terms)
         for (; terms.bytes; terms = rest) {
             rest = terms;
             sample = take_block(&rest, STEP_BYTES << DOUBLE_STEPS_LOG);
-            if (!add_double_block(total, sample, pivot,
-                                  prefetches ? prefetch_end(terms, STEP_BYTES) : 0))
+            if (!add_double_block(total, sample, pivot, prefetched_bytes(terms, all)))
                 break;
         }
     }

@@ -69,7 +69,7 @@ struct part_history {
     uint8_t nparts, latest, oldest;
 
     /* These are the same in all processes. */
-    uint8_t calls_to_skip;      /* that must be guessed rightly before a guess is relied on */
+    uint8_t calls_to_skip; /* that must be guessed rightly before a guess is relied on */
     struct row_history rows[CALL_CLASSES];
 };
 

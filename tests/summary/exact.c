@@ -302,6 +302,29 @@ static void ends_of_the_range(void)
     CU_ASSERT(paths.early > 200 && paths.full > 50);
 }
 
+/* The worst case of a long array's low sum: every residue is nearly half the pivot's last place,
+ * and has bits far below it, which each addition rounds the same way. */
+static void leaning_residues(void)
+{
+    struct paths paths = {0};
+    for (int round = 0; round < 60; round++) {
+        struct fields fields;
+        fields_create(&fields, 2, 1, 4096);
+        fields.nparts = 1;
+        fields.cuts[1] = fields.count;
+        /* Each chain repeats a term of its own. They nearly cancel, but their roundings do not. */
+        const long double x = random_real(-round % 3 - 41);
+        long double ys[32];
+        for (size_t i = 0; i < LENGTH(ys); i++)
+            ys[i] = (1 + random_real(-20)) * (count_ones(i) % 2 ? -1 : 1);
+        for (size_t i = 0; i < fields.count; i++)
+            set_term(&fields, i, i ? x : 1, i ? ys[i % LENGTH(ys)] : 1);
+        check_sums(&fields, &paths);
+        sources_destroy(fields.memory);
+    }
+    CU_ASSERT(paths.early > 50);
+}
+
 /* Each part has one value. One is large, one brings the sum just short of a tie, and the others lie
  * just below the bins that a merge keeps, where together they may carry it across. */
 static void dropped_parts(void)
@@ -344,6 +367,37 @@ static void dropped_parts(void)
         sources_destroy(values);
     }
     CU_ASSERT(paths.early > 500 && paths.full > 500);
+}
+
+/* Digits that are a few units from a tie, with every kind of radius. The two ways of deciding must
+ * agree to the unit, or members with different processors would part. */
+static void digits_at_the_radius(void)
+{
+    enum { TOP = PLACE_BIAS / DIGIT_BITS };
+    static struct estimate estimates[MOST_MEMBERS][MOST_FIELDS];
+    struct paths paths = {0};
+    for (int round = 0; round < 100; round++) {
+        const enum elem_type type = round % 2 ? TYPE_FLOAT : TYPE_DOUBLE;
+        const size_t nparts = 1 + random_length(6);
+        memset(estimates, 0, sizeof estimates);
+        for (size_t i = 0; i < MOST_FIELDS; i++) {
+            struct estimate *estimate = &estimates[0][i];
+            *estimate = estimate_of_term(double_term(i % 2 ? 1 : -1));
+            struct estimate half =
+                estimate_of_term(double_term(ldexp(i % 2 ? 1 : -1, -format_of(type).digits)));
+            *estimate = estimate_merge(estimate, &half);
+            estimate->error = (int16_t)((TOP - 2) * DIGIT_BITS - 2 + (int)random_below(8));
+            const int64_t radius = INT64_C(1) << (estimate_radius(estimate, parts_log(nparts)) -
+                                                  (TOP - 2) * DIGIT_BITS);
+            estimate->digits[2] = (i / 2 % 2 ? radius : -radius) / (1 + (int64_t)(i % 5 == 0)) +
+                                  (int64_t)random_below(5) - 2;
+        }
+        struct selection undecided =
+            decide(type, estimates, nparts, MOST_FIELDS, (double[MOST_FIELDS]){0});
+        paths.full += (int)undecided.count;
+        paths.early += MOST_FIELDS - (int)undecided.count;
+    }
+    CU_ASSERT(paths.early > 2000 && paths.full > 2000);
 }
 
 /* The largest digits that the most parts can make, in every bin. */
@@ -393,8 +447,10 @@ ON_EACH_ISA(every_shape)
 ON_EACH_ISA(near_ties)
 ON_EACH_ISA(exact_estimates)
 ON_EACH_ISA(late_large_values)
+ON_EACH_ISA(leaning_residues)
 ON_EACH_ISA(ends_of_the_range)
 ON_EACH_ISA(dropped_parts)
+ON_EACH_ISA(digits_at_the_radius)
 ON_EACH_ISA(most_parts)
 
 int main(void)
@@ -404,8 +460,10 @@ int main(void)
         EACH_ISA("sums on both sides of the radius from a tie", near_ties),
         EACH_ISA("short sums are exact as far as they claim", exact_estimates),
         EACH_ISA("a large value comes late", late_large_values),
+        EACH_ISA("roundings that all lean one way", leaning_residues),
         EACH_ISA("underflow and overflow", ends_of_the_range),
         EACH_ISA("what merging drops is within the radius", dropped_parts),
+        EACH_ISA("vectors give the same verdict at the radius", digits_at_the_radius),
         EACH_ISA("the digits hold the most parts", most_parts),
         {"at most one call in five estimates in vain", failures_are_followed_by_pauses},
         CU_TEST_INFO_NULL};
