@@ -241,8 +241,9 @@ TEMPLATE void cover_group(enum elem_type type, bool are_products, char *rows, si
 {
     const size_t size = elem_size(type), narrays = group->count, count = group->nlocal;
     vec subtrees[F32_LANES];
+    const size_t lanes = VECTOR_BYTES / size;
     UNROLL
-    for (size_t i = 0; i < VECTOR_BYTES / size; i++)
+    for (size_t i = 0; i < lanes; i++)
         subtrees[i] = (vec){0};
     for (size_t at = 0, bytes; at < count * size; at += bytes, rows += row_bytes) {
         bytes = subtree_bytes(type, start, count, at);

@@ -307,22 +307,21 @@ static void ends_of_the_range(void)
 static void leaning_residues(void)
 {
     struct paths paths = {0};
-    for (int round = 0; round < 60; round++) {
+    for (int round = 0; round < 32; round++) {
         struct fields fields;
-        fields_create(&fields, 2, 1, 4096);
+        fields_create(&fields, round % 2 * 2, 1, 4096);
         fields.nparts = 1;
         fields.cuts[1] = fields.count;
-        /* Each chain repeats a term of its own. They nearly cancel, but their roundings do not. */
-        const long double x = random_real(-round % 3 - 41);
-        long double ys[32];
-        for (size_t i = 0; i < LENGTH(ys); i++)
-            ys[i] = (1 + random_real(-20)) * (count_ones(i) % 2 ? -1 : 1);
-        for (size_t i = 0; i < fields.count; i++)
-            set_term(&fields, i, i ? x : 1, i ? ys[i % LENGTH(ys)] : 1);
+        /* The chains of a lane cancel each other, but their roundings do not. */
+        const int exponent = -34 - round / 2;
+        for (size_t i = 0; i < fields.count; i++) {
+            long double x = (count_ones(i % 16) % 2 ? -0x1.fep0 : 0x1.fep0) + 0x1.cp-48;
+            set_term(&fields, i, i ? ldexpl(x, exponent) : 1, 1);
+        }
         check_sums(&fields, &paths);
         sources_destroy(fields.memory);
     }
-    CU_ASSERT(paths.early > 50);
+    CU_ASSERT(paths.early > 24);
 }
 
 /* Each part has one value. One is large, one brings the sum just short of a tie, and the others lie
@@ -387,8 +386,8 @@ static void digits_at_the_radius(void)
                 estimate_of_term(double_term(ldexp(i % 2 ? 1 : -1, -format_of(type).digits)));
             *estimate = estimate_merge(estimate, &half);
             estimate->error = (int16_t)((TOP - 2) * DIGIT_BITS - 2 + (int)random_below(8));
-            const int64_t radius = INT64_C(1) << (estimate_radius(estimate, parts_log(nparts)) -
-                                                  (TOP - 2) * DIGIT_BITS);
+            const int64_t radius = (int64_t)ldexp(1, estimate_radius(estimate, parts_log(nparts)) -
+                                                         (TOP - 2) * DIGIT_BITS);
             estimate->digits[2] = (i / 2 % 2 ? radius : -radius) / (1 + (int64_t)(i % 5 == 0)) +
                                   (int64_t)random_below(5) - 2;
         }

@@ -27,6 +27,7 @@ static inline void fields_create(struct fields *fields, int round, size_t nfield
                               .nparts = 1 + random_below(MOST_PARTS)};
     fields->size = elem_size(fields->type);
     fields->memory = sources_create(2, (nfields - 1) * fields->ld + count, fields->size);
+    assert(fields->memory.arrays);
     fields->x = fields->memory.arrays[0];
     fields->y = round / 2 % 2 ? fields->memory.arrays[1] : NULL;
     size_t *cuts = fields->cuts;
