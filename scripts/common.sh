@@ -35,6 +35,8 @@ install_packages() {
         command -v sudo >/dev/null || die "there is no sudo: as root, run apt-get install ${missing[*]}"
         as_root=(sudo)
     fi
+    # The linters of .ci/run may be installing at the same time.
+    as_root+=(flock "$top/configure.ac")
     # One unreachable repository need not stop the installation.
     quietly "${as_root[@]}" apt-get update
     quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
