@@ -133,6 +133,22 @@ ARITH_INLINE void accum_add_float_product(struct accum *accum, float x, float y)
     accum_add_term(accum, term_product(float_term(x), float_term(y)));
 }
 
+/* Adds a normal float or double to the limbs, as one addition for accum_record. Of any other value
+ * it adds nothing, and returns false. Every instruction here shows in the time of a short sum. */
+ARITH_TEMPLATE bool accum_add_if_normal(struct format format, struct accum *accum, uint64_t bits)
+{
+    uint64_t at_top = bits << (64 - 8 * format.bytes), leading = UINT64_C(1) << (format.digits - 1);
+    size_t field_below = (at_top << 1 >> (64 - format.exponent_bits)) - 1;
+    if (__builtin_expect(field_below >= (size_t)format_special_field(format) - 1, 0))
+        return false;
+
+    size_t position = field_below + (size_t)(format_ulp(format, 1) - ACCUM_LOW * LIMB_BITS);
+    uint64_t sign = (uint64_t)((int64_t)at_top >> 63);
+    int64_t significand = (int64_t)((((bits & (leading - 1)) | leading) ^ sign) - sign);
+    limbs_add_signed(accum->limbs, position, significand);
+    return true;
+}
+
 /* Adds a float or a double in the commonest case, or else changes nothing and returns false. The
  * header must be sound, need no change of its flags and have room for one more addition; the value
  * must be normal or zero. */
@@ -144,18 +160,10 @@ ARITH_TEMPLATE bool accum_try_add(struct format format, struct accum *accum, uin
     if (__builtin_expect(version_and_flags != (ACCUM_VERSION | (uint64_t)SEEN_ORDINARY << 32), 0) ||
         __builtin_expect(pending_and_reserved >= ACCUM_MAX_PENDING - 1, 0))
         return false;
-
-    uint64_t at_top = bits << (64 - 8 * format.bytes), leading = UINT64_C(1) << (format.digits - 1);
-    uint64_t field = at_top << 1 >> (64 - format.exponent_bits);
-    if (__builtin_expect(field - 1 >= (uint64_t)format_special_field(format) - 1, 0))
-        return at_top << 1 == 0;
-
-    uint64_t position = field + (uint64_t)(format_ulp(format, 1) - 1 - ACCUM_LOW * LIMB_BITS);
-    int64_t factor = (int64_t)((uint64_t)((int64_t)at_top >> 63 | 1) << position % LIMB_BITS);
-    int64_t significand = (int64_t)((bits & (leading - 1)) | leading);
+    if (!accum_add_if_normal(format, accum, bits))
+        return bits << (65 - 8 * format.bytes) == 0;
     pending_and_reserved++;
     memcpy(&accum->pending, &pending_and_reserved, sizeof pending_and_reserved);
-    limbs_add_shifted(accum->limbs + position / LIMB_BITS, wide_product(significand, factor));
     return true;
 }
 

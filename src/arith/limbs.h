@@ -38,15 +38,31 @@ ARITH_INLINE void limbs_add(int64_t *limbs, int position, uint64_t magnitude, bo
     at[2] += sign * (upper >> LIMB_BITS);
 }
 
-/* The same in fewer instructions, for a value of less than 2^95 in magnitude that has been shifted
- * to the start of a limb. A negative one always changes the third limb. */
-ARITH_INLINE void limbs_add_shifted(int64_t *at, int128 value)
+/* The same in fewer instructions, for high * 2^64 + low, which is less than 2^95 in magnitude and
+ * starts at a limb. A negative number always changes the third limb. */
+ARITH_INLINE void limbs_add_words(int64_t *at, uint64_t low, int64_t high)
 {
-    at[0] += (uint32_t)value;
     FORGET(at);
-    at[1] += (int64_t)((uint64_t)value >> LIMB_BITS);
+    at[2] += high;
+    at[0] += (uint32_t)low;
     FORGET(at);
-    at[2] += (int64_t)(value >> 64);
+    at[1] += (int64_t)(low >> LIMB_BITS);
+}
+
+/* Adds value * 2^position. One multiplication does the work of two shifts, and keeps the sign. */
+ARITH_INLINE void limbs_add_signed(int64_t *limbs, size_t position, int64_t value)
+{
+#if defined(__x86_64__) && !defined(__CUDACC__)
+    /* GCC 12 makes these two instructions eight, which slows a single addition by a sixth. */
+    uint64_t low = (uint64_t)value;
+    int64_t high = 0;
+    __asm__("btsl %k2, %k1\n\timulq %1" : "+a"(low), "+d"(high) : "r"(position) : "cc");
+#else
+    int128 product = (int128)value * (INT64_C(1) << position % LIMB_BITS);
+    uint64_t low = (uint64_t)product;
+    int64_t high = (int64_t)(product >> 64);
+#endif
+    limbs_add_words(limbs + position / LIMB_BITS, low, high);
 }
 
 /* One signed multiplication, which GCC makes three if it knows the sign of an operand. */

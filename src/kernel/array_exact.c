@@ -241,9 +241,8 @@ TEMPLATE struct plan plan_for(enum terms terms, struct span span)
 static inline void commit(struct accum *accum, struct plan plan, const struct block_sum *sum)
 {
     for (int level = 0; level < plan.levels; level++) {
-        unsigned position = (unsigned)(last_place(plan, level) - ACCUM_LOW * LIMB_BITS);
-        limbs_add_shifted(accum->limbs + position / LIMB_BITS,
-                          wide_product(sum->totals[level], INT64_C(1) << position % LIMB_BITS));
+        int position = last_place(plan, level) - ACCUM_LOW * LIMB_BITS;
+        limbs_add_signed(accum->limbs, (size_t)position, sum->totals[level]);
     }
     accum_record(accum, (uint32_t)plan.levels, SEEN_ORDINARY);
 }

@@ -16,7 +16,7 @@ static inline void add_pairs(struct accum *accum, int exponent, const int64_t *p
         *limb++ += (uint32_t)carry;
         carry = (carry >> LIMB_BITS) + wide_product(pair[1], high_unit);
     }
-    limbs_add_shifted(limb, carry);
+    limbs_add_words(limb, (uint64_t)carry, (int64_t)(carry >> 64));
 }
 
 void shmemi_bins_empty_into(const int64_t *bins, int nbins, int nwords, int exponent,

@@ -49,6 +49,10 @@ static inline void add_terms(struct format format, struct accum *accum, const ch
         size_t batch = count - done < ACCUM_MAX_PENDING ? count - done : ACCUM_MAX_PENDING;
         unsigned seen = 0;
         for (size_t end = done + batch; done < end; done++) {
+            if (!y && accum_add_if_normal(format, accum, (uint64_t)format_load(format, x, done))) {
+                seen |= SEEN_ORDINARY;
+                continue;
+            }
             struct term term = term_at(format, x, done);
             if (y)
                 term = term_product(term, term_at(format, y, done));
