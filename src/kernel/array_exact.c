@@ -55,6 +55,7 @@ struct plan {
 struct block {
     const char *x, *y;
     size_t bytes;
+    size_t ahead;         /* how far beyond each step to prefetch */
     const vec *last_step; /* its x and its y, or NULL */
 };
 
@@ -154,8 +155,8 @@ TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct 
     for (const vec *last_step = block->last_step;; last_step = NULL) {
         for (; x != end; x += VECTOR_BYTES, y += VECTOR_BYTES) {
             FORGET(x); /* or GCC spends instructions on a counter of its own */
-            prefetch(x, PREFETCH_BYTES);
-            prefetch(y, PREFETCH_BYTES);
+            prefetch(x, block->ahead);
+            prefetch(y, block->ahead);
             range = range_union(range, add_step(terms, sums, levels, x, y));
         }
         if (!last_step)
@@ -275,7 +276,7 @@ TEMPLATE bool guess_plan(enum terms terms, const struct block *block, struct pla
         sum.fields = first_fields(terms, block);
     } else {
         sum_levels(terms, 0, (struct plan){0, 0}, &sum,
-                   &(struct block){block->x, block->y, SAMPLE_BYTES, NULL});
+                   &(struct block){block->x, block->y, SAMPLE_BYTES, 0, NULL});
         margin = terms == FLOAT_PRODUCTS ? 8 : 4;
     }
     if (sum.fields.most == 0)
@@ -339,9 +340,10 @@ TEMPLATE void make_last_step(enum terms terms, vec step[2], const char *x_end, c
 }
 
 /* Adds bytes of each stream in whole vectors, and then extra bytes, too few for a step: those that
- * follow y, and for products those that follow x too. */
+ * follow y, and for products those that follow x too. reach is the bytes from y to the end of its
+ * array. */
 TEMPLATE void add_stretch(enum terms terms, struct accum *accum, struct plan *plan, const char *x,
-                          const char *y, size_t bytes, size_t extra)
+                          const char *y, size_t bytes, size_t extra, size_t reach)
 {
     vec last_step[2];
     if (extra)
@@ -351,17 +353,20 @@ TEMPLATE void add_stretch(enum terms terms, struct accum *accum, struct plan *pl
     do {
         size_t left = bytes - at, y_extra = left + extra <= BLOCK_BYTES ? extra : 0;
         size_t x_extra = are_products(terms) ? y_extra : 0;
-        struct block block = {x + at, y + at, left < BLOCK_BYTES ? left : BLOCK_BYTES,
-                              y_extra ? last_step : NULL};
+        size_t size = left < BLOCK_BYTES ? left : BLOCK_BYTES;
+        size_t ahead = reach - at - size < PREFETCH_BYTES ? 0 : PREFETCH_BYTES;
+        struct block block = {x + at, y + at, size, ahead, y_extra ? last_step : NULL};
         enum outcome outcome = add_block(terms, accum, plan, &block);
 
         /* The rest of the stretch is likely to be no better. */
         if (outcome == UNSUITED && terms == DOUBLES) {
-            scatter_values(accum, x + at, y + at, left / sizeof(double), extra / sizeof(double));
+            scatter_values(accum, x + at, y + at, left / sizeof(double), extra / sizeof(double),
+                           reach - at);
             return;
         }
         if (outcome == UNSUITED && terms == DOUBLE_PRODUCTS) {
-            scatter_products(accum, x + at, y + at, left / sizeof(double), extra / sizeof(double));
+            scatter_products(accum, x + at, y + at, left / sizeof(double), extra / sizeof(double),
+                             reach - at);
             return;
         }
         /* Zeros matter only while the sign of a zero sum is open. */
@@ -383,7 +388,8 @@ TEMPLATE void add_stretches(enum terms terms, struct accum *accum, const char *x
         size_t extra = bytes <= STRETCH_BYTES ? left - streams * bytes : 0;
         bytes = bytes < STRETCH_BYTES ? bytes : STRETCH_BYTES;
         add_stretch(terms, accum, &plan, x + done,
-                    are_products(terms) ? y + done : x + done + bytes, bytes, extra);
+                    are_products(terms) ? y + done : x + done + bytes, bytes, extra,
+                    are_products(terms) ? left : left - bytes);
         done += streams * bytes + extra;
     }
 }

@@ -27,6 +27,7 @@ enum {
     LINE_TERMS = LINE_BYTES / sizeof(double),
     LINES_AHEAD = 4,
     GROUP_WORDS = 32, /* of the bins, which are cleared and tested for zero together */
+    /* A prefetch from a page that is not mapped is slow, so none goes beyond the array. */
     PREFETCH_BYTES = 2048,
 };
 
@@ -217,9 +218,6 @@ TEMPLATE vec cut_line(int operands, struct cut_line *line, void *bins, const cha
                       size_t first)
 {
     vec not_finite = {0};
-    prefetch(x, first * sizeof(double) + PREFETCH_BYTES);
-    if (operands == 2)
-        prefetch(y, first * sizeof(double) + PREFETCH_BYTES);
     UNROLL
     for (size_t i = 0; i < LINE_TERMS; i += F64_LANES) {
         struct pieces pieces = cut_terms(cut_for_bins(operands), x, y, first + i);
@@ -262,13 +260,18 @@ TEMPLATE void add_lines(int operands, const struct cut_line *lines)
 
 /* Adds count terms of each stream, in LINES_AHEAD or more whole lines. Returns whether all were
  * finite. Values are read from both streams in turn. */
-TEMPLATE bool add_to_bins(int operands, void *bins, const char *x, const char *y, size_t count)
+TEMPLATE bool add_to_bins(int operands, void *bins, const char *x, const char *y, size_t count,
+                          size_t reach)
 {
     struct cut_line ring[LINES_AHEAD][2];
     vec not_finite = {0};
     for (size_t i = 0; i < count / LINE_TERMS; i++) {
         struct cut_line *lines = ring[i % LINES_AHEAD];
         FORGET(lines);
+        if (i * LINE_BYTES + PREFETCH_BYTES < reach) {
+            prefetch(x, i * LINE_BYTES + PREFETCH_BYTES);
+            prefetch(y, i * LINE_BYTES + PREFETCH_BYTES);
+        }
         if (i >= LINES_AHEAD)
             add_lines(operands, lines);
         not_finite |= cut_line(operands, &lines[0], bins, x, y, i * LINE_TERMS);
@@ -300,14 +303,14 @@ TEMPLATE bool group_is_zero(const int64_t *words)
 /* Adds count terms of each stream, in whole lines, unless one is not finite. Values have 64 bins,
  * and products 127, with one more that stays empty. */
 TEMPLATE bool add_through_bins(int operands, struct accum *accum, const char *x, const char *y,
-                               size_t count)
+                               size_t count, size_t reach)
 {
     struct cut cut = cut_for_bins(operands);
     _Alignas(LINE_BYTES) int64_t bins[128 * 4];
     int first = 0, end = 64 * operands * cut.words;
     for (int i = 0; i < end; i += GROUP_WORDS)
         clear_group(&bins[i]);
-    if (!add_to_bins(operands, bins, x, y, count))
+    if (!add_to_bins(operands, bins, x, y, count, reach))
         return false;
 
     while (end > GROUP_WORDS && group_is_zero(&bins[end - GROUP_WORDS]))
@@ -320,15 +323,16 @@ TEMPLATE bool add_through_bins(int operands, struct accum *accum, const char *x,
 }
 
 /* Adds count terms of each stream, and the extra ones that follow in y, or for products in both.
- * One of the terms must be other than -0. There may be BIN_CAPACITY of them, beside the extra. */
+ * One of the terms must be other than -0. There may be BIN_CAPACITY of them, beside the extra.
+ * reach is the bytes from y to the end of its array, which for x are no fewer. */
 TEMPLATE void scatter(int operands, struct accum *accum, const char *x, const char *y, size_t count,
-                      size_t extra)
+                      size_t extra, size_t reach)
 {
     accum->version = ACCUM_VERSION;
     accum->flags |= SEEN_ORDINARY;
     size_t binned = count / LINE_TERMS * LINE_TERMS;
     if ((operands == 2 ? binned : 2 * binned) < MIN_BINNED_COUNT ||
-        !add_through_bins(operands, accum, x, y, binned))
+        !add_through_bins(operands, accum, x, y, binned, reach))
         binned = 0;
     if (operands == 1)
         add_batches_to_limbs(1, accum, x, NULL, binned, count);
@@ -336,15 +340,17 @@ TEMPLATE void scatter(int operands, struct accum *accum, const char *x, const ch
 }
 
 __attribute__((noinline)) static void scatter_values(struct accum *accum, const char *x,
-                                                     const char *y, size_t count, size_t extra)
+                                                     const char *y, size_t count, size_t extra,
+                                                     size_t reach)
 {
-    scatter(1, accum, x, y, count, extra);
+    scatter(1, accum, x, y, count, extra, reach);
 }
 
 __attribute__((noinline)) static void scatter_products(struct accum *accum, const char *x,
-                                                       const char *y, size_t count, size_t extra)
+                                                       const char *y, size_t count, size_t extra,
+                                                       size_t reach)
 {
-    scatter(2, accum, x, y, count, extra);
+    scatter(2, accum, x, y, count, extra, reach);
 }
 
 #endif
