@@ -28,11 +28,13 @@ enum {
     NOT_FINITE = 1 << 16,
     BLOCK_BYTES = VECTOR_BYTES << STEPS_LOG,
     STRETCH_BYTES = 64 << 10,
-    /* The first pivots are guessed from a sample, or for a short block from one term. */
-    SHORT_BLOCK_BYTES = 16 * VECTOR_BYTES,
+    /* The first pivots are guessed from a sample. */
     SAMPLE_BYTES = 4 * VECTOR_BYTES,
     /* Shorter arrays do not repay the choice of pivots. */
     MIN_BLOCK_COUNT = 32,
+    /* On fewer doubles AVX-512 saves less than its slower clock costs, so it leaves them to AVX2.
+     */
+    MIN_WIDEST_COUNT = 256,
 };
 
 _Static_assert(STRETCH_BYTES / sizeof(double) * 2 <= BIN_CAPACITY, "two stretches fit the bins");
@@ -253,34 +255,17 @@ static inline bool are_all_zero(struct fields fields)
     return fields.least > fields.most && fields.most == 0;
 }
 
-/* The fields of a block, as if it held its first term alone. */
-TEMPLATE struct fields first_fields(enum terms terms, const struct block *block)
-{
-    enum elem_type type = operand_type(terms);
-    double term = load_as_f64(type, block->x, 0, 1)[0];
-    if (are_products(terms))
-        term *= load_as_f64(type, block->y, 0, 1)[0];
-    int field = terms == FLOATS ? (int)(float_bits((float)term) << 1 >> 24)
-                                : (int)(double_bits(term) << 1 >> 53);
-    return (struct fields){field, field};
-}
-
 /* Any guess is safe, since the pass checks it. A margin on either side allows for the terms that
- * the sample has missed. In a short block, a level to spare costs less than looking at more.
- * Returns false if there were only zeros and subnormals to go by. */
+ * the sample has missed. Returns false if there were only zeros and subnormals to go by. */
 TEMPLATE bool guess_plan(enum terms terms, const struct block *block, struct plan *plan)
 {
     struct block_sum sum;
-    int margin = 30;
-    if (block->bytes <= SHORT_BLOCK_BYTES) {
-        sum.fields = first_fields(terms, block);
-    } else {
-        sum_levels(terms, 0, (struct plan){0, 0}, &sum,
-                   &(struct block){block->x, block->y, SAMPLE_BYTES, 0, NULL});
-        margin = terms == FLOAT_PRODUCTS ? 8 : 4;
-    }
+    size_t bytes = block->bytes < SAMPLE_BYTES ? block->bytes : SAMPLE_BYTES;
+    sum_levels(terms, 0, (struct plan){0, 0}, &sum,
+               &(struct block){block->x, block->y, bytes, 0, NULL});
     if (sum.fields.most == 0)
         return false;
+    int margin = terms == FLOAT_PRODUCTS ? 8 : 4;
     struct span span = span_of(terms, sum.fields);
     *plan = plan_for(terms, (struct span){span.top + margin, span.bottom - margin});
     return true;
@@ -408,18 +393,17 @@ __attribute__((noinline)) static void add_long(enum elem_type type, struct accum
         add_stretches(DOUBLES, accum, x, NULL, count);
 }
 
-/* A double holds a float, or the product of two, exactly. */
-__attribute__((noinline)) static void add_few_floats(struct accum *accum, const float *x,
-                                                     const float *y, size_t count)
+/* A double holds the product of two floats exactly. */
+__attribute__((noinline)) static void add_few_float_products(struct accum *accum, const float *x,
+                                                             const float *y, size_t count)
 {
     double terms[MIN_BLOCK_COUNT];
     for (size_t i = 0; i < count; i++)
-        terms[i] = y ? (double)x[i] * y[i] : x[i];
+        terms[i] = (double)x[i] * y[i];
     if (count > 0)
-        scatter_values_to_limbs(accum, (const char *)terms, count);
+        shmemi_accum_add_plain(TYPE_DOUBLE, accum, terms, NULL, count);
 }
 
-/* On a few values AVX-512 saves less than its slower clock costs, so it leaves them to AVX2. */
 #if VECTOR_BYTES == 64 && defined(__AVX512F__)
 #define HAVE_NARROWER
 DECLARE_OPERATION(array_exact, avx2)
@@ -430,16 +414,16 @@ DECLARE_OPERATION(array_exact, avx2)
 void PER_ISA(array_exact)(enum elem_type type, struct accum *accum, const void *x, const void *y,
                           size_t count)
 {
-    if (count >= MIN_BLOCK_COUNT)
-        add_long(type, accum, x, y, count);
+    if (count < MIN_BLOCK_COUNT && !y)
+        shmemi_accum_add_plain(type, accum, x, NULL, count);
 #ifdef HAVE_NARROWER
-    else if (!y)
+    else if (count < MIN_WIDEST_COUNT && !y && type == TYPE_DOUBLE)
         shmemi_array_exact_avx2(type, accum, x, NULL, count);
 #endif
+    else if (count >= MIN_BLOCK_COUNT)
+        add_long(type, accum, x, y, count);
     else if (float_else_double(type))
-        add_few_floats(accum, x, y, count);
-    else if (y)
-        scatter_products_to_limbs(accum, x, y, count);
+        add_few_float_products(accum, x, y, count);
     else
-        scatter_values_to_limbs(accum, x, count);
+        scatter_products_to_limbs(accum, x, y, count);
 }

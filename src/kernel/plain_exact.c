@@ -1,4 +1,4 @@
-/* Exact sums a value at a time: what the vector code falls back on. */
+/* Exact sums a value at a time: for a few values, and for the vector code to fall back on. */
 #include "arith/wide.h"
 #include "kernel/plain.h"
 
@@ -49,11 +49,12 @@ static inline void add_terms(struct format format, struct accum *accum, const ch
         size_t batch = count - done < ACCUM_MAX_PENDING ? count - done : ACCUM_MAX_PENDING;
         unsigned seen = 0;
         for (size_t end = done + batch; done < end; done++) {
-            if (!y && accum_add_if_normal(format, accum, (uint64_t)format_load(format, x, done))) {
+            uint64_t bits = (uint64_t)format_load(format, x, done);
+            if (!y && __builtin_expect(accum_add_if_normal(format, accum, bits), 1)) {
                 seen |= SEEN_ORDINARY;
                 continue;
             }
-            struct term term = term_at(format, x, done);
+            struct term term = format_unpack(format, bits);
             if (y)
                 term = term_product(term, term_at(format, y, done));
             limbs_add_term(accum->limbs, ACCUM_LOW, term);
@@ -66,8 +67,10 @@ static inline void add_terms(struct format format, struct accum *accum, const ch
 SPECIALIZED void shmemi_accum_add_plain(enum elem_type type, struct accum *accum, const void *x,
                                         const void *y, size_t count)
 {
-    if (float_else_double(type))
+    if (float_else_double(type) && y)
         add_terms(format_of(TYPE_FLOAT), accum, x, y, count);
+    else if (float_else_double(type))
+        add_terms(format_of(TYPE_FLOAT), accum, x, NULL, count);
     else if (y)
         add_terms(format_of(TYPE_DOUBLE), accum, x, y, count);
     else

@@ -5,8 +5,8 @@
  * of 2^-104 below 2^64, in the sum of their bins. So the same pivots cut every term into a few
  * integers, a vector at a time, and only adding those to their places goes term by term.
  *
- * A few terms are cut at the accumulator's limbs and added there. Many are cut into wider words,
- * and added to bins with fewer instructions. */
+ * A few products are cut at the accumulator's limbs and added there; a few values need no cutting.
+ * Many terms are cut into wider words, and added to bins with fewer instructions. */
 #ifndef KERNEL_SCATTER_H
 #define KERNEL_SCATTER_H
 
@@ -18,7 +18,7 @@ enum {
     SCALE_BIAS = 1023,
     BIN_SHIFT = 57,
     MAX_WORDS = 6,
-    /* Terms that are cut before any goes to the limbs, since one that is not finite must not. */
+    /* Products that are cut before any goes to the limbs, since one that is not finite must not. */
     BATCH = 32,
     /* Fewer terms do not repay clearing and emptying the bins. */
     MIN_BINNED_COUNT = 80,
@@ -41,10 +41,10 @@ struct cut {
     int words, bits, bottom;
 };
 
-/* The lowest word starts a limb: -65 - SCALE_BIAS is a multiple of 32. */
-TEMPLATE struct cut cut_for_limbs(int operands)
+/* Of products. The lowest word starts a limb: -130 - 2 * SCALE_BIAS is a multiple of 32. */
+TEMPLATE struct cut cut_for_limbs(void)
 {
-    return (struct cut){operands, 3 * operands, LIMB_BITS, -65 * operands};
+    return (struct cut){2, MAX_WORDS, LIMB_BITS, -130};
 }
 
 TEMPLATE struct cut cut_for_bins(int operands)
@@ -73,7 +73,7 @@ TEMPLATE vec_f64 load_scaled(const char *array, size_t index, vec *bin)
 
 /* A lower word gets at most half a unit of the word above from the term, and as much again from a
  * product's error, so it is at most 2^bits. The top word is at most 2^(32 operands) over its last
- * place: 2^42 for bins, and 2^33 or 2^34 for limbs. */
+ * place: 2^42 for bins, and 2^34 for limbs. */
 TEMPLATE struct pieces cut_terms(struct cut cut, const char *x, const char *y, size_t index)
 {
     struct pieces pieces = {.bin = {0}};
@@ -118,11 +118,10 @@ TEMPLATE bool any_not_finite(vec not_finite)
     return NATIVE_SIGNS_64(not_finite << 1) != 0;
 }
 
-/* Adds from F64_LANES to BATCH terms, unless one is not finite. */
-TEMPLATE bool add_batch_to_limbs(int operands, struct accum *accum, const char *x, const char *y,
-                                 size_t count)
+/* Adds from F64_LANES to BATCH products, unless one is not finite. */
+TEMPLATE bool add_batch_to_limbs(struct accum *accum, const char *x, const char *y, size_t count)
 {
-    struct cut cut = cut_for_limbs(operands);
+    struct cut cut = cut_for_limbs();
     _Alignas(VECTOR_BYTES) int64_t words[MAX_WORDS][BATCH], offsets[BATCH];
     vec not_finite = {0};
     /* The last vector may overlap the one before, and then stores some pieces again. */
@@ -148,8 +147,8 @@ TEMPLATE bool add_batch_to_limbs(int operands, struct accum *accum, const char *
             limbs[w] += words[w][i];
         }
     }
-    /* A top word counts as two additions of 2^32, or for a product as four. */
-    accum_record(accum, (uint32_t)count << operands, SEEN_ORDINARY);
+    /* A top word counts as four additions of 2^32. */
+    accum_record(accum, 4 * (uint32_t)count, SEEN_ORDINARY);
     return true;
 }
 
@@ -158,42 +157,31 @@ TEMPLATE bool is_zero_at(const char *array)
     return (uint64_t)format_load(format_of(TYPE_DOUBLE), array, 0) << 1 == 0;
 }
 
-TEMPLATE void add_to_limbs(int operands, struct accum *accum, const char *x, const char *y,
-                           size_t count)
-{
-    /* Pieces do not tell -0 from +0, so they need an earlier or a first term that is neither. */
-    if (count < F64_LANES ||
-        (!(accum->flags & SEEN_NOT_MINUS_ZERO) &&
-         (is_zero_at(x) || (operands == 2 && is_zero_at(y)))) ||
-        !add_batch_to_limbs(operands, accum, x, y, count))
-        shmemi_accum_add_plain(TYPE_DOUBLE, accum, x, y, count);
-}
-
-/* These two add up to BATCH terms. */
-__attribute__((noinline)) static void scatter_values_to_limbs(struct accum *accum, const char *x,
-                                                              size_t count)
-{
-    add_to_limbs(1, accum, x, NULL, count);
-}
-
+/* Adds up to BATCH products. */
 __attribute__((noinline)) static void scatter_products_to_limbs(struct accum *accum, const char *x,
                                                                 const char *y, size_t count)
 {
-    add_to_limbs(2, accum, x, y, count);
+    /* Pieces do not tell -0 from +0, so they need an earlier or a first term that is neither. */
+    if (count < F64_LANES ||
+        (!(accum->flags & SEEN_NOT_MINUS_ZERO) && (is_zero_at(x) || is_zero_at(y))) ||
+        !add_batch_to_limbs(accum, x, y, count))
+        shmemi_accum_add_plain(TYPE_DOUBLE, accum, x, y, count);
 }
 
-/* Terms [first, end). */
-TEMPLATE void add_batches_to_limbs(int operands, struct accum *accum, const char *x, const char *y,
-                                   size_t first, size_t end)
+/* Terms [first, end). y is NULL for values. */
+TEMPLATE void add_to_limbs(int operands, struct accum *accum, const char *x, const char *y,
+                           size_t first, size_t end)
 {
     while (first < end) {
+        size_t count = end - first, offset = first * sizeof(double);
+        if (operands == 1) {
+            shmemi_accum_add_plain(TYPE_DOUBLE, accum, x + offset, NULL, count);
+            return;
+        }
         /* The last batch should not be less than a vector. */
-        size_t left = end - first, offset = first * sizeof(double);
-        size_t count = left <= BATCH ? left : left < BATCH + F64_LANES ? BATCH / 2 : BATCH;
-        if (operands == 2)
-            scatter_products_to_limbs(accum, x + offset, y + offset, count);
-        else
-            scatter_values_to_limbs(accum, x + offset, count);
+        if (count > BATCH)
+            count = count < BATCH + F64_LANES ? BATCH / 2 : BATCH;
+        scatter_products_to_limbs(accum, x + offset, y + offset, count);
         first += count;
     }
 }
@@ -335,8 +323,8 @@ TEMPLATE void scatter(int operands, struct accum *accum, const char *x, const ch
         !add_through_bins(operands, accum, x, y, binned, reach))
         binned = 0;
     if (operands == 1)
-        add_batches_to_limbs(1, accum, x, NULL, binned, count);
-    add_batches_to_limbs(operands, accum, operands == 2 ? x : y, y, binned, count + extra);
+        add_to_limbs(1, accum, x, NULL, binned, count);
+    add_to_limbs(operands, accum, operands == 2 ? x : y, y, binned, count + extra);
 }
 
 __attribute__((noinline)) static void scatter_values(struct accum *accum, const char *x,
