@@ -57,7 +57,7 @@ struct plan {
 struct block {
     const char *x, *y;
     size_t bytes;
-    size_t ahead;         /* how far beyond each step to prefetch */
+    size_t prefetching;   /* the first bytes, whose steps prefetch */
     const vec *last_step; /* its x and its y, or NULL */
 };
 
@@ -153,18 +153,29 @@ TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct 
     }
 
     struct exponent_range range = range_empty();
-    const char *x = block->x, *y = block->y, *end = x + block->bytes;
-    for (const vec *last_step = block->last_step;; last_step = NULL) {
-        for (; x != end; x += VECTOR_BYTES, y += VECTOR_BYTES) {
-            FORGET(x); /* or GCC spends instructions on a counter of its own */
-            prefetch(x, block->ahead);
-            prefetch(y, block->ahead);
-            range = range_union(range, add_step(terms, sums, levels, x, y));
+    const char *x = block->x, *y = block->y, *end = x + block->prefetching;
+    const vec *last_step = block->last_step;
+    /* One copy of the inner loop takes the steps that prefetch, then the others, then the last. */
+    for (size_t ahead = PREFETCH_BYTES;; ahead = 0) {
+        if (x != end) { /* given a while loop, GCC spends a second branch on each step */
+            do {
+                FORGET(x); /* or GCC spends instructions on a counter of its own */
+                prefetch(x, ahead);
+                prefetch(y, ahead);
+                range = range_union(range, add_step(terms, sums, levels, x, y));
+                x += VECTOR_BYTES;
+                y += VECTOR_BYTES;
+            } while (x != end);
         }
-        if (!last_step)
+        if (ahead) {
+            end = block->x + block->bytes;
+        } else if (last_step) {
+            x = (const char *)&last_step[0];
+            y = end = (const char *)&last_step[1];
+            last_step = NULL;
+        } else {
             break;
-        x = (const char *)&last_step[0];
-        y = end = (const char *)&last_step[1];
+        }
     }
 
     sum->fields = range_fields(terms == FLOATS ? TYPE_FLOAT : TYPE_DOUBLE, range);
@@ -339,8 +350,10 @@ TEMPLATE void add_stretch(enum terms terms, struct accum *accum, struct plan *pl
         size_t left = bytes - at, y_extra = left + extra <= BLOCK_BYTES ? extra : 0;
         size_t x_extra = are_products(terms) ? y_extra : 0;
         size_t size = left < BLOCK_BYTES ? left : BLOCK_BYTES;
-        size_t ahead = reach - at - size < PREFETCH_BYTES ? 0 : PREFETCH_BYTES;
-        struct block block = {x + at, y + at, size, ahead, y_extra ? last_step : NULL};
+        size_t far = reach - at < PREFETCH_BYTES ? 0 : reach - at - PREFETCH_BYTES;
+        struct block block = {x + at, y + at, size,
+                              far < size ? far / VECTOR_BYTES * VECTOR_BYTES : size,
+                              y_extra ? last_step : NULL};
         enum outcome outcome = add_block(terms, accum, plan, &block);
 
         /* The rest of the stretch is likely to be no better. */
