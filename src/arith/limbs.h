@@ -49,11 +49,12 @@ ARITH_INLINE void limbs_add_words(int64_t *at, uint64_t low, int64_t high)
     at[1] += (int64_t)(low >> LIMB_BITS);
 }
 
-/* Adds value * 2^position. One multiplication does the work of two shifts, and keeps the sign. */
+/* Adds value * 2^position. One multiplication does the work of two shifts, and keeps the sign. The
+ * product is at most 2^(63 + 31) in magnitude, so each of three limbs changes by less than 2^32. */
 ARITH_INLINE void limbs_add_signed(int64_t *limbs, size_t position, int64_t value)
 {
 #if defined(__x86_64__) && !defined(__CUDACC__)
-    /* GCC 12 makes these two instructions eight, which slows a single addition by a sixth. */
+    /* GCC 12 would add several moves, which show in the time of a single addition. */
     uint64_t low = (uint64_t)value;
     int64_t high = 0;
     __asm__("btsl %k2, %k1\n\timulq %1" : "+a"(low), "+d"(high) : "r"(position) : "cc");

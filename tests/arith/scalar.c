@@ -269,6 +269,30 @@ static void quick_additions(void)
         CU_ASSERT_FALSE(accum_try_add(format_of(TYPE_DOUBLE), &refusing[i], double_bits(1)));
 }
 
+/* The extreme values at every shift, onto limbs at their bound with room for one addition. */
+static void largest_steps(void)
+{
+    static const int64_t values[] = {INT64_MAX, -INT64_MAX, 1, -1};
+    mpfr_t before, after;
+    mpfr_inits2(EXACT_BITS, before, after, (mpfr_ptr)NULL);
+    for (size_t round = 0; round < 2 * LENGTH(values) * 2 * LIMB_BITS; round++) {
+        int64_t value = values[round / 2 % LENGTH(values)];
+        size_t position = round / 2 / LENGTH(values);
+        struct accum accum = {ACCUM_VERSION, SEEN_ORDINARY, ACCUM_MAX_PENDING - 2, 0, {0}};
+        for (int i = 0; i < 4; i++)
+            accum.limbs[i] = (int64_t)accum_limb_bound(&accum) * (round % 2 ? -1 : 1);
+        set_to_limbs(before, &accum);
+        limbs_add_signed(accum.limbs, position, value);
+        accum_record(&accum, 1, SEEN_ORDINARY);
+        set_to_limbs(after, &accum);
+        mpfr_sub(after, after, before, MPFR_RNDN);
+        CU_ASSERT(mpfr_cmp_si_2exp(after, value, (long)position + (long)ACCUM_LOW * LIMB_BITS) ==
+                  0);
+        CU_ASSERT_EQUAL(accum_state(&accum), ACCUM_OK);
+    }
+    mpfr_clears(before, after, (mpfr_ptr)NULL);
+}
+
 /* The rounded sum is MPFR's, and every limb and flag is that of adding a term at a time. */
 static void check_array(enum elem_type type, const void *x, const void *y, size_t count)
 {
@@ -458,6 +482,7 @@ int main(void)
         {"2^32 values with all bits set lose no carry", no_lost_carry},
         {"rounding agrees with MPFR whatever form the limbs have", rounding_sees_every_limb},
         {"the quick addition takes every normal value, and no doubtful header", quick_additions},
+        {"one addition keeps the limbs within their bound", largest_steps},
         EACH_ISA("an array's last terms count once", last_terms),
         EACH_ISA("an array's last terms do not overfill a block", full_blocks),
         EACH_ISA("the largest pieces overflow no limb or bin", full_bins),
