@@ -28,11 +28,13 @@ enum {
     NOT_FINITE = 1 << 16,
     BLOCK_BYTES = VECTOR_BYTES << STEPS_LOG,
     STRETCH_BYTES = 64 << 10,
-    /* The first pivots are guessed from a sample, or for a short block from one term. */
-    SHORT_BLOCK_BYTES = 16 * VECTOR_BYTES,
+    /* The first pivots are guessed from a sample. */
     SAMPLE_BYTES = 4 * VECTOR_BYTES,
     /* Shorter arrays do not repay the choice of pivots. */
     MIN_BLOCK_COUNT = 32,
+    /* On fewer doubles AVX-512 saves less than its slower clock costs, so it leaves them to AVX2.
+     */
+    MIN_WIDEST_COUNT = 256,
 };
 
 _Static_assert(STRETCH_BYTES / sizeof(double) * 2 <= BIN_CAPACITY, "two stretches fit the bins");
@@ -55,6 +57,7 @@ struct plan {
 struct block {
     const char *x, *y;
     size_t bytes;
+    size_t prefetching;   /* the first bytes, whose steps prefetch */
     const vec *last_step; /* its x and its y, or NULL */
 };
 
@@ -150,18 +153,29 @@ TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct 
     }
 
     struct exponent_range range = range_empty();
-    const char *x = block->x, *y = block->y, *end = x + block->bytes;
-    for (const vec *last_step = block->last_step;; last_step = NULL) {
-        for (; x != end; x += VECTOR_BYTES, y += VECTOR_BYTES) {
-            FORGET(x); /* or GCC spends instructions on a counter of its own */
-            prefetch(x, PREFETCH_BYTES);
-            prefetch(y, PREFETCH_BYTES);
-            range = range_union(range, add_step(terms, sums, levels, x, y));
+    const char *x = block->x, *y = block->y, *end = x + block->prefetching;
+    const vec *last_step = block->last_step;
+    /* One copy of the inner loop takes the steps that prefetch, then the others, then the last. */
+    for (size_t ahead = PREFETCH_BYTES;; ahead = 0) {
+        if (x != end) { /* given a while loop, GCC spends a second branch on each step */
+            do {
+                FORGET(x); /* or GCC spends instructions on a counter of its own */
+                prefetch(x, ahead);
+                prefetch(y, ahead);
+                range = range_union(range, add_step(terms, sums, levels, x, y));
+                x += VECTOR_BYTES;
+                y += VECTOR_BYTES;
+            } while (x != end);
         }
-        if (!last_step)
+        if (ahead) {
+            end = block->x + block->bytes;
+        } else if (last_step) {
+            x = (const char *)&last_step[0];
+            y = end = (const char *)&last_step[1];
+            last_step = NULL;
+        } else {
             break;
-        x = (const char *)&last_step[0];
-        y = end = (const char *)&last_step[1];
+        }
     }
 
     sum->fields = range_fields(terms == FLOATS ? TYPE_FLOAT : TYPE_DOUBLE, range);
@@ -241,9 +255,8 @@ TEMPLATE struct plan plan_for(enum terms terms, struct span span)
 static inline void commit(struct accum *accum, struct plan plan, const struct block_sum *sum)
 {
     for (int level = 0; level < plan.levels; level++) {
-        unsigned position = (unsigned)(last_place(plan, level) - ACCUM_LOW * LIMB_BITS);
-        limbs_add_shifted(accum->limbs + position / LIMB_BITS,
-                          wide_product(sum->totals[level], INT64_C(1) << position % LIMB_BITS));
+        int position = last_place(plan, level) - ACCUM_LOW * LIMB_BITS;
+        limbs_add_signed(accum->limbs, (size_t)position, sum->totals[level]);
     }
     accum_record(accum, (uint32_t)plan.levels, SEEN_ORDINARY);
 }
@@ -253,34 +266,17 @@ static inline bool are_all_zero(struct fields fields)
     return fields.least > fields.most && fields.most == 0;
 }
 
-/* The fields of a block, as if it held its first term alone. */
-TEMPLATE struct fields first_fields(enum terms terms, const struct block *block)
-{
-    enum elem_type type = operand_type(terms);
-    double term = load_as_f64(type, block->x, 0, 1)[0];
-    if (are_products(terms))
-        term *= load_as_f64(type, block->y, 0, 1)[0];
-    int field = terms == FLOATS ? (int)(float_bits((float)term) << 1 >> 24)
-                                : (int)(double_bits(term) << 1 >> 53);
-    return (struct fields){field, field};
-}
-
 /* Any guess is safe, since the pass checks it. A margin on either side allows for the terms that
- * the sample has missed. In a short block, a level to spare costs less than looking at more.
- * Returns false if there were only zeros and subnormals to go by. */
+ * the sample has missed. Returns false if there were only zeros and subnormals to go by. */
 TEMPLATE bool guess_plan(enum terms terms, const struct block *block, struct plan *plan)
 {
     struct block_sum sum;
-    int margin = 30;
-    if (block->bytes <= SHORT_BLOCK_BYTES) {
-        sum.fields = first_fields(terms, block);
-    } else {
-        sum_levels(terms, 0, (struct plan){0, 0}, &sum,
-                   &(struct block){block->x, block->y, SAMPLE_BYTES, NULL});
-        margin = terms == FLOAT_PRODUCTS ? 8 : 4;
-    }
+    size_t bytes = block->bytes < SAMPLE_BYTES ? block->bytes : SAMPLE_BYTES;
+    sum_levels(terms, 0, (struct plan){0, 0}, &sum,
+               &(struct block){block->x, block->y, bytes, 0, NULL});
     if (sum.fields.most == 0)
         return false;
+    int margin = terms == FLOAT_PRODUCTS ? 8 : 4;
     struct span span = span_of(terms, sum.fields);
     *plan = plan_for(terms, (struct span){span.top + margin, span.bottom - margin});
     return true;
@@ -340,9 +336,10 @@ TEMPLATE void make_last_step(enum terms terms, vec step[2], const char *x_end, c
 }
 
 /* Adds bytes of each stream in whole vectors, and then extra bytes, too few for a step: those that
- * follow y, and for products those that follow x too. */
+ * follow y, and for products those that follow x too. reach is the bytes from y to the end of its
+ * array. */
 TEMPLATE void add_stretch(enum terms terms, struct accum *accum, struct plan *plan, const char *x,
-                          const char *y, size_t bytes, size_t extra)
+                          const char *y, size_t bytes, size_t extra, size_t reach)
 {
     vec last_step[2];
     if (extra)
@@ -352,17 +349,22 @@ TEMPLATE void add_stretch(enum terms terms, struct accum *accum, struct plan *pl
     do {
         size_t left = bytes - at, y_extra = left + extra <= BLOCK_BYTES ? extra : 0;
         size_t x_extra = are_products(terms) ? y_extra : 0;
-        struct block block = {x + at, y + at, left < BLOCK_BYTES ? left : BLOCK_BYTES,
+        size_t size = left < BLOCK_BYTES ? left : BLOCK_BYTES;
+        size_t far = reach - at < PREFETCH_BYTES ? 0 : reach - at - PREFETCH_BYTES;
+        struct block block = {x + at, y + at, size,
+                              far < size ? far / VECTOR_BYTES * VECTOR_BYTES : size,
                               y_extra ? last_step : NULL};
         enum outcome outcome = add_block(terms, accum, plan, &block);
 
         /* The rest of the stretch is likely to be no better. */
         if (outcome == UNSUITED && terms == DOUBLES) {
-            scatter_values(accum, x + at, y + at, left / sizeof(double), extra / sizeof(double));
+            scatter_values(accum, x + at, y + at, left / sizeof(double), extra / sizeof(double),
+                           reach - at);
             return;
         }
         if (outcome == UNSUITED && terms == DOUBLE_PRODUCTS) {
-            scatter_products(accum, x + at, y + at, left / sizeof(double), extra / sizeof(double));
+            scatter_products(accum, x + at, y + at, left / sizeof(double), extra / sizeof(double),
+                             reach - at);
             return;
         }
         /* Zeros matter only while the sign of a zero sum is open. */
@@ -384,7 +386,8 @@ TEMPLATE void add_stretches(enum terms terms, struct accum *accum, const char *x
         size_t extra = bytes <= STRETCH_BYTES ? left - streams * bytes : 0;
         bytes = bytes < STRETCH_BYTES ? bytes : STRETCH_BYTES;
         add_stretch(terms, accum, &plan, x + done,
-                    are_products(terms) ? y + done : x + done + bytes, bytes, extra);
+                    are_products(terms) ? y + done : x + done + bytes, bytes, extra,
+                    are_products(terms) ? left : left - bytes);
         done += streams * bytes + extra;
     }
 }
@@ -403,18 +406,17 @@ __attribute__((noinline)) static void add_long(enum elem_type type, struct accum
         add_stretches(DOUBLES, accum, x, NULL, count);
 }
 
-/* A double holds a float, or the product of two, exactly. */
-__attribute__((noinline)) static void add_few_floats(struct accum *accum, const float *x,
-                                                     const float *y, size_t count)
+/* A double holds the product of two floats exactly. */
+__attribute__((noinline)) static void add_few_float_products(struct accum *accum, const float *x,
+                                                             const float *y, size_t count)
 {
     double terms[MIN_BLOCK_COUNT];
     for (size_t i = 0; i < count; i++)
-        terms[i] = y ? (double)x[i] * y[i] : x[i];
+        terms[i] = (double)x[i] * y[i];
     if (count > 0)
-        scatter_values_to_limbs(accum, (const char *)terms, count);
+        shmemi_accum_add_plain(TYPE_DOUBLE, accum, terms, NULL, count);
 }
 
-/* On a few values AVX-512 saves less than its slower clock costs, so it leaves them to AVX2. */
 #if VECTOR_BYTES == 64 && defined(__AVX512F__)
 #define HAVE_NARROWER
 DECLARE_OPERATION(array_exact, avx2)
@@ -425,16 +427,16 @@ DECLARE_OPERATION(array_exact, avx2)
 void PER_ISA(array_exact)(enum elem_type type, struct accum *accum, const void *x, const void *y,
                           size_t count)
 {
-    if (count >= MIN_BLOCK_COUNT)
-        add_long(type, accum, x, y, count);
+    if (count < MIN_BLOCK_COUNT && !y)
+        shmemi_accum_add_plain(type, accum, x, NULL, count);
 #ifdef HAVE_NARROWER
-    else if (!y)
+    else if (count < MIN_WIDEST_COUNT && !y && type == TYPE_DOUBLE)
         shmemi_array_exact_avx2(type, accum, x, NULL, count);
 #endif
+    else if (count >= MIN_BLOCK_COUNT)
+        add_long(type, accum, x, y, count);
     else if (float_else_double(type))
-        add_few_floats(accum, x, y, count);
-    else if (y)
-        scatter_products_to_limbs(accum, x, y, count);
+        add_few_float_products(accum, x, y, count);
     else
-        scatter_values_to_limbs(accum, x, count);
+        scatter_products_to_limbs(accum, x, y, count);
 }

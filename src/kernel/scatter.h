@@ -5,8 +5,8 @@
  * of 2^-104 below 2^64, in the sum of their bins. So the same pivots cut every term into a few
  * integers, a vector at a time, and only adding those to their places goes term by term.
  *
- * A few terms are cut at the accumulator's limbs and added there. Many are cut into wider words,
- * and added to bins with fewer instructions. */
+ * A few products are cut at the accumulator's limbs and added there; a few values need no cutting.
+ * Many terms are cut into wider words, and added to bins with fewer instructions. */
 #ifndef KERNEL_SCATTER_H
 #define KERNEL_SCATTER_H
 
@@ -18,7 +18,7 @@ enum {
     SCALE_BIAS = 1023,
     BIN_SHIFT = 57,
     MAX_WORDS = 6,
-    /* Terms that are cut before any goes to the limbs, since one that is not finite must not. */
+    /* Products that are cut before any goes to the limbs, since one that is not finite must not. */
     BATCH = 32,
     /* Fewer terms do not repay clearing and emptying the bins. */
     MIN_BINNED_COUNT = 80,
@@ -27,6 +27,7 @@ enum {
     LINE_TERMS = LINE_BYTES / sizeof(double),
     LINES_AHEAD = 4,
     GROUP_WORDS = 32, /* of the bins, which are cleared and tested for zero together */
+    /* A prefetch from a page that is not mapped is slow, so none goes beyond the array. */
     PREFETCH_BYTES = 2048,
 };
 
@@ -40,10 +41,10 @@ struct cut {
     int words, bits, bottom;
 };
 
-/* The lowest word starts a limb: -65 - SCALE_BIAS is a multiple of 32. */
-TEMPLATE struct cut cut_for_limbs(int operands)
+/* Of products. The lowest word starts a limb: -130 - 2 * SCALE_BIAS is a multiple of 32. */
+TEMPLATE struct cut cut_for_limbs(void)
 {
-    return (struct cut){operands, 3 * operands, LIMB_BITS, -65 * operands};
+    return (struct cut){2, MAX_WORDS, LIMB_BITS, -130};
 }
 
 TEMPLATE struct cut cut_for_bins(int operands)
@@ -72,7 +73,7 @@ TEMPLATE vec_f64 load_scaled(const char *array, size_t index, vec *bin)
 
 /* A lower word gets at most half a unit of the word above from the term, and as much again from a
  * product's error, so it is at most 2^bits. The top word is at most 2^(32 operands) over its last
- * place: 2^42 for bins, and 2^33 or 2^34 for limbs. */
+ * place: 2^42 for bins, and 2^34 for limbs. */
 TEMPLATE struct pieces cut_terms(struct cut cut, const char *x, const char *y, size_t index)
 {
     struct pieces pieces = {.bin = {0}};
@@ -117,11 +118,10 @@ TEMPLATE bool any_not_finite(vec not_finite)
     return NATIVE_SIGNS_64(not_finite << 1) != 0;
 }
 
-/* Adds from F64_LANES to BATCH terms, unless one is not finite. */
-TEMPLATE bool add_batch_to_limbs(int operands, struct accum *accum, const char *x, const char *y,
-                                 size_t count)
+/* Adds from F64_LANES to BATCH products, unless one is not finite. */
+TEMPLATE bool add_batch_to_limbs(struct accum *accum, const char *x, const char *y, size_t count)
 {
-    struct cut cut = cut_for_limbs(operands);
+    struct cut cut = cut_for_limbs();
     _Alignas(VECTOR_BYTES) int64_t words[MAX_WORDS][BATCH], offsets[BATCH];
     vec not_finite = {0};
     /* The last vector may overlap the one before, and then stores some pieces again. */
@@ -147,8 +147,8 @@ TEMPLATE bool add_batch_to_limbs(int operands, struct accum *accum, const char *
             limbs[w] += words[w][i];
         }
     }
-    /* A top word counts as two additions of 2^32, or for a product as four. */
-    accum_record(accum, (uint32_t)count << operands, SEEN_ORDINARY);
+    /* A top word counts as four additions of 2^32. */
+    accum_record(accum, 4 * (uint32_t)count, SEEN_ORDINARY);
     return true;
 }
 
@@ -157,42 +157,31 @@ TEMPLATE bool is_zero_at(const char *array)
     return (uint64_t)format_load(format_of(TYPE_DOUBLE), array, 0) << 1 == 0;
 }
 
-TEMPLATE void add_to_limbs(int operands, struct accum *accum, const char *x, const char *y,
-                           size_t count)
-{
-    /* Pieces do not tell -0 from +0, so they need an earlier or a first term that is neither. */
-    if (count < F64_LANES ||
-        (!(accum->flags & SEEN_NOT_MINUS_ZERO) &&
-         (is_zero_at(x) || (operands == 2 && is_zero_at(y)))) ||
-        !add_batch_to_limbs(operands, accum, x, y, count))
-        shmemi_accum_add_plain(TYPE_DOUBLE, accum, x, y, count);
-}
-
-/* These two add up to BATCH terms. */
-__attribute__((noinline)) static void scatter_values_to_limbs(struct accum *accum, const char *x,
-                                                              size_t count)
-{
-    add_to_limbs(1, accum, x, NULL, count);
-}
-
+/* Adds up to BATCH products. */
 __attribute__((noinline)) static void scatter_products_to_limbs(struct accum *accum, const char *x,
                                                                 const char *y, size_t count)
 {
-    add_to_limbs(2, accum, x, y, count);
+    /* Pieces do not tell -0 from +0, so they need an earlier or a first term that is neither. */
+    if (count < F64_LANES ||
+        (!(accum->flags & SEEN_NOT_MINUS_ZERO) && (is_zero_at(x) || is_zero_at(y))) ||
+        !add_batch_to_limbs(accum, x, y, count))
+        shmemi_accum_add_plain(TYPE_DOUBLE, accum, x, y, count);
 }
 
-/* Terms [first, end). */
-TEMPLATE void add_batches_to_limbs(int operands, struct accum *accum, const char *x, const char *y,
-                                   size_t first, size_t end)
+/* Terms [first, end). y is NULL for values. */
+TEMPLATE void add_to_limbs(int operands, struct accum *accum, const char *x, const char *y,
+                           size_t first, size_t end)
 {
     while (first < end) {
+        size_t count = end - first, offset = first * sizeof(double);
+        if (operands == 1) {
+            shmemi_accum_add_plain(TYPE_DOUBLE, accum, x + offset, NULL, count);
+            return;
+        }
         /* The last batch should not be less than a vector. */
-        size_t left = end - first, offset = first * sizeof(double);
-        size_t count = left <= BATCH ? left : left < BATCH + F64_LANES ? BATCH / 2 : BATCH;
-        if (operands == 2)
-            scatter_products_to_limbs(accum, x + offset, y + offset, count);
-        else
-            scatter_values_to_limbs(accum, x + offset, count);
+        if (count > BATCH)
+            count = count < BATCH + F64_LANES ? BATCH / 2 : BATCH;
+        scatter_products_to_limbs(accum, x + offset, y + offset, count);
         first += count;
     }
 }
@@ -217,9 +206,6 @@ TEMPLATE vec cut_line(int operands, struct cut_line *line, void *bins, const cha
                       size_t first)
 {
     vec not_finite = {0};
-    prefetch(x, first * sizeof(double) + PREFETCH_BYTES);
-    if (operands == 2)
-        prefetch(y, first * sizeof(double) + PREFETCH_BYTES);
     UNROLL
     for (size_t i = 0; i < LINE_TERMS; i += F64_LANES) {
         struct pieces pieces = cut_terms(cut_for_bins(operands), x, y, first + i);
@@ -262,13 +248,18 @@ TEMPLATE void add_lines(int operands, const struct cut_line *lines)
 
 /* Adds count terms of each stream, in LINES_AHEAD or more whole lines. Returns whether all were
  * finite. Values are read from both streams in turn. */
-TEMPLATE bool add_to_bins(int operands, void *bins, const char *x, const char *y, size_t count)
+TEMPLATE bool add_to_bins(int operands, void *bins, const char *x, const char *y, size_t count,
+                          size_t reach)
 {
     struct cut_line ring[LINES_AHEAD][2];
     vec not_finite = {0};
     for (size_t i = 0; i < count / LINE_TERMS; i++) {
         struct cut_line *lines = ring[i % LINES_AHEAD];
         FORGET(lines);
+        if (i * LINE_BYTES + PREFETCH_BYTES < reach) {
+            prefetch(x, i * LINE_BYTES + PREFETCH_BYTES);
+            prefetch(y, i * LINE_BYTES + PREFETCH_BYTES);
+        }
         if (i >= LINES_AHEAD)
             add_lines(operands, lines);
         not_finite |= cut_line(operands, &lines[0], bins, x, y, i * LINE_TERMS);
@@ -300,14 +291,14 @@ TEMPLATE bool group_is_zero(const int64_t *words)
 /* Adds count terms of each stream, in whole lines, unless one is not finite. Values have 64 bins,
  * and products 127, with one more that stays empty. */
 TEMPLATE bool add_through_bins(int operands, struct accum *accum, const char *x, const char *y,
-                               size_t count)
+                               size_t count, size_t reach)
 {
     struct cut cut = cut_for_bins(operands);
     _Alignas(LINE_BYTES) int64_t bins[128 * 4];
     int first = 0, end = 64 * operands * cut.words;
     for (int i = 0; i < end; i += GROUP_WORDS)
         clear_group(&bins[i]);
-    if (!add_to_bins(operands, bins, x, y, count))
+    if (!add_to_bins(operands, bins, x, y, count, reach))
         return false;
 
     while (end > GROUP_WORDS && group_is_zero(&bins[end - GROUP_WORDS]))
@@ -320,31 +311,34 @@ TEMPLATE bool add_through_bins(int operands, struct accum *accum, const char *x,
 }
 
 /* Adds count terms of each stream, and the extra ones that follow in y, or for products in both.
- * One of the terms must be other than -0. There may be BIN_CAPACITY of them, beside the extra. */
+ * One of the terms must be other than -0. There may be BIN_CAPACITY of them, beside the extra.
+ * reach is the bytes from y to the end of its array, which for x are no fewer. */
 TEMPLATE void scatter(int operands, struct accum *accum, const char *x, const char *y, size_t count,
-                      size_t extra)
+                      size_t extra, size_t reach)
 {
     accum->version = ACCUM_VERSION;
     accum->flags |= SEEN_ORDINARY;
     size_t binned = count / LINE_TERMS * LINE_TERMS;
     if ((operands == 2 ? binned : 2 * binned) < MIN_BINNED_COUNT ||
-        !add_through_bins(operands, accum, x, y, binned))
+        !add_through_bins(operands, accum, x, y, binned, reach))
         binned = 0;
     if (operands == 1)
-        add_batches_to_limbs(1, accum, x, NULL, binned, count);
-    add_batches_to_limbs(operands, accum, operands == 2 ? x : y, y, binned, count + extra);
+        add_to_limbs(1, accum, x, NULL, binned, count);
+    add_to_limbs(operands, accum, operands == 2 ? x : y, y, binned, count + extra);
 }
 
 __attribute__((noinline)) static void scatter_values(struct accum *accum, const char *x,
-                                                     const char *y, size_t count, size_t extra)
+                                                     const char *y, size_t count, size_t extra,
+                                                     size_t reach)
 {
-    scatter(1, accum, x, y, count, extra);
+    scatter(1, accum, x, y, count, extra, reach);
 }
 
 __attribute__((noinline)) static void scatter_products(struct accum *accum, const char *x,
-                                                       const char *y, size_t count, size_t extra)
+                                                       const char *y, size_t count, size_t extra,
+                                                       size_t reach)
 {
-    scatter(2, accum, x, y, count, extra);
+    scatter(2, accum, x, y, count, extra, reach);
 }
 
 #endif
