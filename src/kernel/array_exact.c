@@ -98,11 +98,13 @@ TEMPLATE struct exponent_range add_double_products(vec_f64 sums[][MAX_LEVELS], i
     vec_f64 x = load_as_f64(TYPE_DOUBLE, xs, 0, F64_LANES);
     vec_f64 y = load_as_f64(TYPE_DOUBLE, ys, 0, F64_LANES);
     vec_f64 product = x * y, error = product_error(x, y, product);
+    vec counts = (vec)((x != 0) & (y != 0));
+    if (!HAVE_FMA) /* a half that has overflowed, times zero, is a NaN */
+        error = (vec_f64)((vec)error & counts);
     deposit(sums[0], 0, levels - 2, product);
     deposit(sums[1], 1, levels - 1, error);
 
     /* A product that has underflowed to zero must count as tiny, not as zero. */
-    vec counts = (vec)((x != 0) & (y != 0));
     struct exponent_range range = {(vec)abs_f64(product), ((vec)product | DOUBLE_SIGN) & counts};
     if (!HAVE_FMA) /* the halves of the very largest doubles overflow */
         range.most = (vec)NATIVE_MAX_I16(range.most, abs_f64(error));

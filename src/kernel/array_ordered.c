@@ -248,7 +248,7 @@ TEMPLATE void cover_group(enum elem_type type, bool are_products, char *rows, si
     for (size_t at = 0, bytes; at < count * size; at += bytes, rows += row_bytes) {
         bytes = subtree_bytes(type, start, count, at);
         /* The commonest sizes have loops of their own, without choices. */
-        if (bytes <= VECTOR_BYTES)
+        if (bytes <= VECTOR_BYTES) // NOLINTNEXTLINE(bugprone-branch-clone): each is compiled apart
             subtree_of_each(type, are_products, subtrees, group, at, bytes);
         else if (bytes == 2 * VECTOR_BYTES)
             subtree_of_each(type, are_products, subtrees, group, at, 2 * VECTOR_BYTES);

@@ -1,4 +1,5 @@
 /* Reductions of whole arrays, however they are cut. tests/summary has the ordered ones. */
+#include <float.h>
 #include <math.h>
 
 #include "support.h"
@@ -129,6 +130,30 @@ static void plateaus(void)
     }
 }
 
+/* A fill value under a weight of zero. Without fused operations, splitting it overflows. */
+static void zero_times_the_largest(void)
+{
+    enum { MOST = 600 };
+    static double x[MOST], y[MOST];
+    for (size_t count = 1; count <= MOST; count += 1 + count / 8) {
+        for (int round = 0; round < 4; round++) {
+            struct arrays a = {TYPE_DOUBLE, SHAPE_ZEROS, count, sizeof *x,
+                               (char *)x,   (char *)y,   {0}};
+            double *values = round % 2 ? x : y, *weights = round % 2 ? y : x;
+            for (size_t i = 0; i < count; i++) {
+                values[i] = 1;
+                weights[i] = -0.0;
+            }
+            values[random_below(count)] = DBL_MAX;
+            if (round >= 2)
+                weights[random_below(count)] = 0.5;
+            struct accum accum = {0};
+            engine->array_exact(TYPE_DOUBLE, &accum, x, y, count);
+            expect_result(&a, OP_EXACT_SUM, &(double){accum_to_double(&accum)});
+        }
+    }
+}
+
 static void strided_sums(void)
 {
     for (int round = 0; round < 4 * 4 * SHAPE_COUNT; round += 1 + round % 2 * 2) {
@@ -193,6 +218,7 @@ static void fast_sums(void)
 
 ON_EACH_ISA(exact_sums)
 ON_EACH_ISA(plateaus)
+ON_EACH_ISA(zero_times_the_largest)
 ON_EACH_ISA(strided_sums)
 ON_EACH_ISA(extremes)
 ON_EACH_ISA(fast_sums)
@@ -202,6 +228,7 @@ int main(void)
     const CU_TestInfo tests[] = {
         EACH_ISA("exact sums agree with MPFR under any cut and order", exact_sums),
         EACH_ISA("exact sums bear a jump of any size", plateaus),
+        EACH_ISA("zero times the largest double keeps its sign", zero_times_the_largest),
         EACH_ISA("strided sums agree with MPFR under any controls", strided_sums),
         EACH_ISA("max and min are right under any controls", extremes),
         EACH_ISA("fast sums take every term once", fast_sums),
