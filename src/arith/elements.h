@@ -106,14 +106,6 @@ ARITH_INLINE bool op_rounds(enum reduce_op op)
 
 /* The rest takes float and double, and traps on any other type. */
 
-ARITH_INLINE void accum_add_value(enum elem_type type, struct accum *accum, const void *x)
-{
-    if (float_else_double(type))
-        accum_add_float(accum, *(const float *)x);
-    else
-        accum_add_double(accum, *(const double *)x);
-}
-
 ARITH_INLINE void accum_value(enum elem_type type, void *result, const struct accum *accum)
 {
     if (float_else_double(type))

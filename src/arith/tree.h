@@ -66,20 +66,6 @@ ARITH_INLINE void tree_part_push(enum elem_type type, struct tree_part *part, in
     part->subtrees[part->nsubtrees++] = sum;
 }
 
-/* Appends the part that starts where this one ends. The start of an empty part does not matter. */
-ARITH_INLINE void tree_part_merge(enum elem_type type, struct tree_part *part,
-                                  const struct tree_part *right)
-{
-    if (part->count == 0)
-        tree_part_init(part, right->start);
-    uint64_t done = 0, nsubtrees = right->nsubtrees;
-    for (uint64_t i = 0; i < nsubtrees; i++) {
-        int level = tree_level_at(right->start + done, right->count - done);
-        tree_part_push(type, part, level, right->subtrees[i]);
-        done += UINT64_C(1) << level;
-    }
-}
-
 /* Stores the float or double sum of a part that covers the whole joined array. */
 ARITH_INLINE void tree_part_value(enum elem_type type, void *result, const struct tree_part *part)
 {

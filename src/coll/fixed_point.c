@@ -1,7 +1,7 @@
 /* Fixed-point summation, or a superaccumulator cut to a window: each value is widened to integer
  * limbs, the limbs are reduced or scanned like any integers, and the sums are rounded once.
  *
- * For an exact sum whose terms are too many to bring to one PE.
+ * For an exact sum whose terms are too many to bring to one PE, where estimates do not serve.
  *
  * Cost: that of an integer vector with 8 bytes for each 32 bits that the values span, plus 24, for
  * each element. Unless the vector is very short, a small allreduce first finds that span. */

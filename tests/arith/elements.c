@@ -85,8 +85,8 @@ static void accumulators(void)
     struct accum accum = {0};
     float f = 0x1p-24F;
     double d = 1 + 0x1p-52;
-    accum_add_value(TYPE_FLOAT, &accum, &f);
-    accum_add_value(TYPE_DOUBLE, &accum, &d);
+    accum_add_float(&accum, f);
+    accum_add_double(&accum, d);
     accum_value(TYPE_FLOAT, &f, &accum);
     accum_value(TYPE_DOUBLE, &d, &accum);
     CU_ASSERT(f == 1 + 0x1p-23F);
