@@ -69,7 +69,7 @@ def draw(title: str, times: Times, highest: int) -> list[str]:
             shapes += [box(x, y, bar - 2, row[mode] * unit, colour)]
             shapes += [text(x + bar / 2 - 1, y - 4, f"{row[mode]:.1f}", size=11)]
     for position, label in enumerate(times):
-        shapes.append(text(LEFT + (position + 0.5) * group, BOTTOM + 20, label))
+        shapes.append(text(LEFT + (position + 0.5) * group, BOTTOM + 20, label, size=11))
     return shapes
 
 

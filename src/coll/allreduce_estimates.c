@@ -2,8 +2,9 @@
  * reduced in any order. They decide nearly every sum, and the same ones on all members. The others
  * are packed together and summed in fixed point.
  *
- * For floats and doubles whose terms are too many to bring to one PE. GPU memory goes through the
- * host, a piece at a time.
+ * For floats and doubles whose terms are too many to bring to one PE. Only the host makes
+ * estimates. A member with GPU memory declines, and the team then sums in fixed point, which keeps
+ * that data on the GPU. It counts as a failure, so such a team seldom tries.
  *
  * Cost: that of a vector with 32 bytes for each element, however widely the values are spread. */
 #include "coll/allreduce_algorithms.h"
@@ -12,6 +13,9 @@
 #include "summary/exact.h"
 
 enum { PIECE_COUNT = SCRATCH_BYTES / sizeof(struct estimate) };
+
+/* Beside the SEEN_* flags, whose union a merge takes. */
+enum { SEEN_DECLINED = 1 << 8 };
 
 struct undecided_memory {
     uint32_t indices[PIECE_COUNT];
@@ -40,21 +44,34 @@ static void sum_undecided(const struct call *call, struct choice choice,
         memcpy(piece->dest + undecided.indices[i] * size, values + i * size, size);
 }
 
-/* Returns how many sums the estimates left undecided. */
-static size_t sum_on_host(struct team *team, struct choice choice, const struct reduction *piece)
+/* Returns false, with nothing written, if a member has declined. */
+static bool sum_piece(const struct call *call, struct choice choice, const struct reduction *piece,
+                      struct backoff *backoff)
 {
-    const struct call call = host_call(team);
+    struct team *team = call->team;
     struct estimate *estimates = shmemi_scratch(SCRATCH_PARTIALS, SCRATCH_BYTES);
-    struct undecided_memory *memory = shmemi_scratch(SCRATCH_UNDECIDED, sizeof *memory);
-    struct reduction merging =
+    if (is_host_space(call->space)) {
+        shmemi_estimate_each(piece->type, estimates, piece->source, piece->count);
+    } else {
+        memset(estimates, 0, piece->count * sizeof *estimates);
+        estimates[0].seen = SEEN_DECLINED;
+    }
+    const struct call on_host = host_call(team);
+    const struct reduction merging =
         reduction_on(team, estimates, estimates, piece->count, TYPE_ESTIMATE, OP_SUM);
-    shmemi_estimate_each(piece->type, estimates, piece->source, piece->count);
-    allreduce_as_chosen(&call, choice, &merging);
+    allreduce_as_chosen(&on_host, choice, &merging);
+    if (estimates[0].seen & SEEN_DECLINED) {
+        record_verdict(backoff, piece->count, piece->count);
+        return false;
+    }
+
+    struct undecided_memory *memory = shmemi_scratch(SCRATCH_UNDECIDED, sizeof *memory);
     struct selection undecided = shmemi_decide_sums(
         piece->type, piece->dest, estimates, piece->count, team->members.size, memory->indices);
+    record_verdict(backoff, piece->count, undecided.count);
     if (undecided.count)
-        sum_undecided(&call, choice, piece, undecided, (char *)memory->values);
-    return undecided.count;
+        sum_undecided(call, choice, piece, undecided, (char *)memory->values);
+    return true;
 }
 
 void shmemi_allreduce_by_estimates(const struct call *call, struct choice choice,
@@ -64,11 +81,8 @@ void shmemi_allreduce_by_estimates(const struct call *call, struct choice choice
     size_t done = 0;
     while (done < reduction->count && takes_turn_to_estimate(backoff)) {
         const struct reduction piece = part_of(reduction, done, PIECE_COUNT);
-        struct reduction on_host = piece;
-        on_host.source = stage_to_host(call->space, piece.source, bytes_of(&piece));
-        on_host.dest = host_buffer_for(call->space, piece.dest, bytes_of(&piece));
-        record_verdict(backoff, piece.count, sum_on_host(call->team, choice, &on_host));
-        deliver(call->space, piece.dest, on_host.dest, bytes_of(&piece));
+        if (!sum_piece(call, choice, &piece, backoff))
+            break;
         done += piece.count;
     }
     if (done < reduction->count) {

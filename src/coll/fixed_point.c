@@ -10,14 +10,13 @@
 #include "coll/allreduce_algorithms.h"
 #include "coll/scan_algorithms.h"
 
-struct window shmemi_common_window(const struct call *call, enum elem_type type, const void *values,
+/* Collective. A window that holds every member's values. */
+static struct window common_window(const struct call *call, enum elem_type type, const void *values,
                                    size_t count)
 {
     struct team *team = call->team;
     struct window window =
         count ? call->space.engine->window_of(type, values, count) : empty_window();
-    if (team->members.size == 1)
-        return window;
     /* Two integers need no choosing. */
     int64_t bounds[] = {-window.low, window.high};
     struct call on_host = host_call(team);
@@ -38,7 +37,7 @@ void shmemi_sum_in_fixed_point(const struct call *call, struct choice choice,
     const struct window window =
         choice.uses_full_window
             ? full_window(reduction->type)
-            : shmemi_common_window(call, reduction->type, reduction->source, reduction->count);
+            : common_window(call, reduction->type, reduction->source, reduction->count);
     int64_t *words = shmemi_partials_take(call->space, SCRATCH_BYTES);
     for (size_t done = 0; done < reduction->count;) {
         struct reduction piece = part_of(reduction, done, wide_piece_count(window));

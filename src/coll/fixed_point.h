@@ -11,10 +11,6 @@ enum summed_ranks { OVER_ALL, UP_TO_ME, BEFORE_ME };
 void shmemi_sum_in_fixed_point(const struct call *call, struct choice choice,
                                const struct reduction *reduction, enum summed_ranks ranks);
 
-/* Collective. A window that holds every member's values. */
-struct window shmemi_common_window(const struct call *call, enum elem_type type, const void *values,
-                                   size_t count);
-
 /* How many elements to widen at a time. */
 static inline size_t wide_piece_count(struct window window)
 {
