@@ -43,7 +43,6 @@ struct NAMED_FIELDS request {
 struct choice {
     uint8_t structure, on_node, between_nodes;
     uint8_t conversion; /* if there is one, the others are for what it makes */
-    bool uses_full_window;
 };
 
 #endif

@@ -8,7 +8,6 @@
  *
  * Cost: that of a vector with 32 bytes for each element, however widely the values are spread. */
 #include "coll/allreduce_algorithms.h"
-#include "coll/choose.h"
 #include "coll/fixed_point.h"
 #include "summary/exact.h"
 
@@ -22,13 +21,6 @@ struct undecided_memory {
     double values[PIECE_COUNT];
 };
 
-static void sum_in_fixed_point(const struct call *call, struct choice choice,
-                               const struct reduction *reduction)
-{
-    choice.uses_full_window = suits_full_window(reduction->type, reduction->count);
-    shmemi_sum_in_fixed_point(call, choice, reduction, OVER_ALL);
-}
-
 /* The piece is in host memory. Even in place, it still has the values of the undecided sums. */
 static void sum_undecided(const struct call *call, struct choice choice,
                           const struct reduction *piece, struct selection undecided, char *values)
@@ -39,7 +31,7 @@ static void sum_undecided(const struct call *call, struct choice choice,
     struct reduction packed = *piece;
     packed.source = packed.dest = values;
     packed.count = undecided.count;
-    sum_in_fixed_point(call, choice, &packed);
+    shmemi_sum_in_fixed_point(call, choice, &packed, OVER_ALL);
     for (size_t i = 0; i < undecided.count; i++)
         memcpy(piece->dest + undecided.indices[i] * size, values + i * size, size);
 }
@@ -87,6 +79,6 @@ void shmemi_allreduce_by_estimates(const struct call *call, struct choice choice
     }
     if (done < reduction->count) {
         const struct reduction rest = part_of(reduction, done, SIZE_MAX);
-        sum_in_fixed_point(call, choice, &rest);
+        shmemi_sum_in_fixed_point(call, choice, &rest, OVER_ALL);
     }
 }

@@ -26,19 +26,11 @@ static void sum_ordered(const struct call *call, void *dest, const struct keyed_
     shmemi_partials_give(call->space, present, keyed->nkeys);
 }
 
-static struct window common_window(struct team *team, struct window own)
-{
-    int64_t bounds[] = {-own.low, own.high};
-    if (team->members.size > 1)
-        shmemi_agree_on_max(team, bounds, 2);
-    return (struct window){(int32_t)-bounds[0], (int32_t)bounds[1]};
-}
-
 static void sum_exactly(const struct call *call, char *dest, const struct keyed_values *keyed,
                         const struct key_groups *groups)
 {
     const struct engine *engine = call->space.engine;
-    struct window window = common_window(call->team, engine->key_window(groups));
+    struct window window = shmemi_common_window(call->team, engine->key_window(groups));
     int64_t *words = shmemi_partials_take(call->space, SCRATCH_BYTES);
     for (size_t done = 0, count; done < keyed->nkeys; done += count) {
         count = min_size(keyed->nkeys - done, wide_piece_count(window));

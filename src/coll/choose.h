@@ -168,9 +168,8 @@ static inline struct request choose_conversion(struct choice *choice, struct req
         return converted;
     }
     choice->conversion = FIXED_POINT;
-    choice->uses_full_window = suits_full_window(request.type, count);
-    size_t words = choice->uses_full_window ? wide_words(full_window(request.type))
-                                            : TYPICAL_FIXED_POINT_WORDS;
+    size_t words = suits_full_window(request.type, count) ? wide_words(full_window(request.type))
+                                                          : TYPICAL_FIXED_POINT_WORDS;
     converted.type = TYPE_INT64;
     converted.bytes = count * words * sizeof(int64_t);
     return converted;

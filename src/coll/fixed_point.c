@@ -8,17 +8,15 @@
 #include "coll/fixed_point.h"
 
 #include "coll/allreduce_algorithms.h"
+#include "coll/choose.h"
 #include "coll/scan_algorithms.h"
 
-/* Collective. A window that holds every member's values. */
-static struct window common_window(const struct call *call, enum elem_type type, const void *values,
-                                   size_t count)
+struct window shmemi_common_window(struct team *team, struct window own)
 {
-    struct team *team = call->team;
-    struct window window =
-        count ? call->space.engine->window_of(type, values, count) : empty_window();
+    if (team->members.size == 1)
+        return own;
     /* Two integers need no choosing. */
-    int64_t bounds[] = {-window.low, window.high};
+    int64_t bounds[] = {-own.low, own.high};
     struct call on_host = host_call(team);
     struct reduction widest = reduction_on(team, bounds, bounds, 2, TYPE_INT64, OP_MAX);
     allreduce_as_chosen(
@@ -35,9 +33,10 @@ void shmemi_sum_in_fixed_point(const struct call *call, struct choice choice,
 {
     const struct engine *engine = call->space.engine;
     const struct window window =
-        choice.uses_full_window
+        suits_full_window(reduction->type, reduction->count)
             ? full_window(reduction->type)
-            : common_window(call, reduction->type, reduction->source, reduction->count);
+            : shmemi_common_window(call->team, engine->window_of(reduction->type, reduction->source,
+                                                                 reduction->count));
     int64_t *words = shmemi_partials_take(call->space, SCRATCH_BYTES);
     for (size_t done = 0; done < reduction->count;) {
         struct reduction piece = part_of(reduction, done, wide_piece_count(window));

@@ -8,6 +8,9 @@
 
 enum summed_ranks { OVER_ALL, UP_TO_ME, BEFORE_ME };
 
+/* Collective. The least window that holds every member's own. */
+struct window shmemi_common_window(struct team *team, struct window own);
+
 void shmemi_sum_in_fixed_point(const struct call *call, struct choice choice,
                                const struct reduction *reduction, enum summed_ranks ranks);
 

@@ -13,6 +13,7 @@
 #include "kernel/exponent_range.h"
 #include "kernel/plain.h"
 #include "kernel/scatter.h"
+#include "kernel/steps.h"
 #include "kernel/variant.h"
 
 enum {
@@ -134,15 +135,6 @@ TEMPLATE struct exponent_range add_step(enum terms terms, vec_f64 sums[][MAX_LEV
                        range_of(TYPE_DOUBLE, (vec)values[1]));
 }
 
-TEMPLATE uint64_t sum_of_lanes(vec x)
-{
-    if (F64_LANES >= 8)
-        x += SHUFFLE_F64(x, x, PARTNER_LANE, 4 % F64_LANES);
-    if (F64_LANES >= 4)
-        x += SHUFFLE_F64(x, x, PARTNER_LANE, 2 % F64_LANES);
-    return (x + SHUFFLE_F64(x, x, PARTNER_LANE, 1))[0];
-}
-
 TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct block_sum *sum,
                          const struct block *block)
 {
@@ -151,7 +143,7 @@ TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct 
     for (int level = 0; level < levels; level++) {
         UNROLL
         for (int c = 0; c < chains_of(terms); c++)
-            sums[c][level] = splat_f64(double_from_bits(pivot_bits(plan, level)));
+            sums[c][level] = pivot_for(last_place(plan, level));
     }
 
     struct exponent_range range = range_empty();
@@ -187,7 +179,7 @@ TEMPLATE void sum_levels(enum terms terms, int levels, struct plan plan, struct 
         UNROLL
         for (int c = 0; c < chains_of(terms); c++)
             changes += (vec)sums[c][level] - pivot_bits(plan, level);
-        sum->totals[level] = (int64_t)sum_of_lanes(changes);
+        sum->totals[level] = (int64_t)across_lanes(add_64, &changes, 1)[0];
     }
 }
 

@@ -9,6 +9,7 @@
  * same subtree of other arrays.
  */
 #include "arith/tree.h"
+#include "kernel/neighbours.h"
 #include "kernel/terms.h"
 #include "kernel/variant.h"
 
@@ -20,36 +21,10 @@ enum {
     MOST_GROUPED_BYTES = 4096,
 };
 
-/* Shuffles are cheapest inside 16-byte chunks, so the first steps pair neighbours within each
- * chunk, and the later ones pair whole chunks. side is 0 for the left neighbours and 1 for the
- * right. */
-#define WITHIN_CHUNKS(i, side, chunk, lanes)                                                       \
-    ((i) / (chunk) * (chunk) + (i) % (chunk) / ((chunk) / 2) * (lanes) + (i) % ((chunk) / 2) * 2 + \
-     (side))
-#define ACROSS_CHUNKS(i, side, chunk) (((i) / (chunk)*2 + (side)) * (chunk) + (i) % (chunk))
-#define WITHIN_F32(i, side) WITHIN_CHUNKS(i, side, 4, F32_LANES)
-#define WITHIN_F64(i, side) WITHIN_CHUNKS(i, side, 2, F64_LANES)
-#define ACROSS_F32(i, side) ACROSS_CHUNKS(i, side, 4)
-#define ACROSS_F64(i, side) ACROSS_CHUNKS(i, side, 2)
-
-TEMPLATE vec add_neighbours(enum elem_type type, int step, vec a, vec b)
-{
-    if (float_else_double(type)) {
-        vec_f32 x = (vec_f32)a, y = (vec_f32)b;
-        if (step % __builtin_ctz(F32_LANES) < 2)
-            return (vec)(SHUFFLE_F32(x, y, WITHIN_F32, 0) + SHUFFLE_F32(x, y, WITHIN_F32, 1));
-        return (vec)(SHUFFLE_F32(x, y, ACROSS_F32, 0) + SHUFFLE_F32(x, y, ACROSS_F32, 1));
-    }
-    vec_f64 x = (vec_f64)a, y = (vec_f64)b;
-    if (step % __builtin_ctz(F64_LANES) < 1)
-        return (vec)(SHUFFLE_F64(x, y, WITHIN_F64, 0) + SHUFFLE_F64(x, y, WITHIN_F64, 1));
-    return (vec)(SHUFFLE_F64(x, y, ACROSS_F64, 0) + SHUFFLE_F64(x, y, ACROSS_F64, 1));
-}
-
 /* How many values one pass turns into one: a power of the number of lanes. */
 TEMPLATE size_t fan_of(enum elem_type type)
 {
-    return VECTOR_BYTES / elem_size(type) == MIN_FAN ? MIN_FAN : MAX_FAN;
+    return lanes_of(type) == MIN_FAN ? MIN_FAN : MAX_FAN;
 }
 
 TEMPLATE vec load_terms(enum elem_type type, const void *x, const void *y, size_t offset)
@@ -103,21 +78,6 @@ TEMPLATE void shrink(enum elem_type type, void *sums, struct terms terms, size_t
     }
 }
 
-#define CHUNKWISE_TO_ORDER(i, unused) (2 * (i) % F64_LANES + 2 * (i) / F64_LANES)
-
-/* The sums of neighbours, first a's and then b's. */
-TEMPLATE vec add_pairs(enum elem_type type, vec a, vec b)
-{
-    if (VECTOR_BYTES == 32) { /* which has no shuffle across the chunks of two vectors */
-        vec sums = add_neighbours(type, 0, a, b);
-        return SHUFFLE_F64(sums, sums, CHUNKWISE_TO_ORDER, 0);
-    }
-    if (!float_else_double(type))
-        return add_f64(even_lanes(a, b), odd_lanes(a, b));
-    vec_f32 x = (vec_f32)a, y = (vec_f32)b;
-    return (vec)(SHUFFLE_F32(x, y, EVERY_OTHER, 0) + SHUFFLE_F32(x, y, EVERY_OTHER, 1));
-}
-
 TEMPLATE vec pair_at(enum elem_type type, const char *x, const char *y, size_t first)
 {
     vec left = load_terms(type, x, y, first * VECTOR_BYTES);
@@ -135,8 +95,7 @@ TEMPLATE vec two_pairs_at(enum elem_type type, const char *x, const char *y, siz
 TEMPLATE vec small_subtree(enum elem_type type, const char *x, const char *y, size_t bytes)
 {
     if (bytes <= VECTOR_BYTES) {
-        vec minus_zeros = float_else_double(type) ? (vec)splat_f32(-0.0F) : (vec)splat_f64(-0.0);
-        vec terms = vec_load_part(x, 0, bytes, minus_zeros);
+        vec terms = vec_load_part(x, 0, bytes, minus_zeros(type));
         return y ? multiply_reals(type, terms, vec_load_part(y, 0, bytes, (vec){0})) : terms;
     }
     if (bytes == 2 * VECTOR_BYTES)
@@ -201,7 +160,7 @@ TEMPLATE vec add_lanes(enum elem_type type, vec lanes)
 /* Lane i is the tree over the lanes of vectors[i]. */
 TEMPLATE vec add_lanes_of_each(enum elem_type type, const vec *vectors)
 {
-    const size_t lanes = VECTOR_BYTES / elem_size(type);
+    const size_t lanes = lanes_of(type);
     if (lanes == 2)
         return add_neighbours(type, 0, vectors[0], vectors[1]);
     return lanes == 4 ? tree_of_four(type, vectors, NULL, 0)
@@ -241,7 +200,7 @@ TEMPLATE void cover_group(enum elem_type type, bool are_products, char *rows, si
 {
     const size_t size = elem_size(type), narrays = group->count, count = group->nlocal;
     vec subtrees[F32_LANES];
-    const size_t lanes = VECTOR_BYTES / size;
+    const size_t lanes = lanes_of(type);
     UNROLL
     for (size_t i = 0; i < lanes; i++)
         subtrees[i] = (vec){0};
@@ -278,7 +237,7 @@ TEMPLATE void cover_arrays(enum elem_type type, char *rows, size_t row_bytes,
 {
     const size_t size = elem_size(type);
     for (size_t first = 0; first < arrays->count;) {
-        struct arrays group = some_arrays(arrays, first, VECTOR_BYTES / size);
+        struct arrays group = some_arrays(arrays, first, lanes_of(type));
         char *columns = rows + first * size;
         if (group.count == 1 || group.nlocal * size > MOST_GROUPED_BYTES) {
             cover_array(type, columns, row_bytes, terms_of(arrays, first, type, arrays->ys != NULL),

@@ -9,20 +9,32 @@
 
 #include "kernel/vector.h"
 
-/* The bits of 1.5 times a power of two, so that sums of either sign keep its exponent. */
+/* The bits of 1.5 times a power of two, so that sums of either sign keep its exponent. Adding a
+ * multiple of 2^exponent to it, of fewer than 2^51 units, adds the units to its bits. */
 TEMPLATE uint64_t pivot_with_last_place(int exponent)
 {
     return (uint64_t)(exponent + 1075) << 52 | UINT64_C(1) << 51;
 }
 
+TEMPLATE vec_f64 pivot_for(int exponent)
+{
+    return splat_f64(double_from_bits(pivot_with_last_place(exponent)));
+}
+
+/* Moves the part of *x above the last place of *sum into it. Both steps back are exact as long as
+ * *sum keeps its exponent. */
+TEMPLATE void peel(vec_f64 *sum, vec_f64 *x)
+{
+    vec_f64 before = *sum;
+    *sum += *x;
+    *x -= *sum - before;
+}
+
 TEMPLATE void deposit(vec_f64 *sums, int first, int last, vec_f64 x)
 {
     UNROLL
-    for (int level = first; level < last; level++) {
-        vec_f64 before = sums[level];
-        sums[level] += x;
-        x -= sums[level] - before;
-    }
+    for (int level = first; level < last; level++)
+        peel(&sums[level], &x);
     if (first <= last)
         sums[last] += x;
 }

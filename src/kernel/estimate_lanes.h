@@ -4,6 +4,7 @@
 
 #include "arith/estimate.h"
 #include "kernel/cascade.h"
+#include "kernel/deposit.h"
 
 /* header holds the four short fields, as the first word of an estimate does. */
 struct estimate_lanes {
@@ -28,26 +29,21 @@ TEMPLATE vec exponent_field(vec_f64 x)
     return (vec)abs_f64(x) >> 52;
 }
 
-/* For lanes below 2^15. */
+/* For lanes below 2^15, or where only their top 16 bits matter. */
 static inline vec greater_of_small(vec a, vec b)
 {
     return (vec)NATIVE_MAX_I16(a, b);
 }
 
-/* 1.5 times the power of two whose last place is this one. Adding a multiple of that unit to the
- * number adds to its bits, for fewer than 2^51 units. */
+static inline vec lesser_of_small(vec a, vec b)
+{
+    return (vec)NATIVE_MIN_I16(a, b);
+}
+
+/* pivot_with_last_place, for a place in each lane. */
 TEMPLATE vec_f64 pivot_at(vec place)
 {
     return (vec_f64)((place + 52 - PLACE_OF_FIELD_0) << 52 | UINT64_C(1) << 51);
-}
-
-/* Moves the part of *x above the last place of *sum into it. Both steps back are exact as long as
- * *sum keeps its exponent. */
-TEMPLATE void peel(vec_f64 *sum, vec_f64 *x)
-{
-    vec_f64 before = *sum;
-    *sum += *x;
-    *x -= *sum - before;
 }
 
 /* The estimates of sums that are within the place error of high + low, which is below 2^960.

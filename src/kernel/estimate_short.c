@@ -19,24 +19,15 @@ struct group {
 
 #define FOR_EACH_ARRAY(i, group) UNROLL for (size_t i = 0; i < (group)->width; i++)
 
-static inline vec most_step(vec a, vec b)
-{
-    return (vec)NATIVE_MAX_I16(a, b);
-}
-
-static inline vec least_step(vec a, vec b)
-{
-    return (vec)NATIVE_MIN_I16(a, b);
-}
-
 /* The exponent field, or one less, of the smallest value that is not zero. It is at least 1, so
  * that every value is a multiple of its last place. leasts are as in struct exponent_range. */
 TEMPLATE vec least_field(enum elem_type type, const vec *leasts, size_t width)
 {
-    vec least = across_lanes(least_step, leasts, width);
+    vec least = across_lanes(lesser_of_small, leasts, width);
     if (float_else_double(type))
-        least = least_step(least, least << 32);
-    return most_step((least & ~DOUBLE_SIGN) >> (63 - format_of(type).exponent_bits), splat(1));
+        least = lesser_of_small(least, least << 32);
+    return greater_of_small((least & ~DOUBLE_SIGN) >> (63 - format_of(type).exponent_bits),
+                            splat(1));
 }
 
 /* A sum in each lane, with the place of its error. */
@@ -64,8 +55,8 @@ TEMPLATE struct short_sums sum_floats(bool are_products, const struct group *gro
     for (size_t at = 0; at < group->whole; at += VECTOR_BYTES) {
         FOR_EACH_ARRAY (i, group) {
             add_floats(&chains[i], group->arrays[i], at, VECTOR_BYTES);
-            leasts[i] =
-                least_step(leasts[i], range_of(TYPE_FLOAT, vec_load(group->arrays[i].x, at)).least);
+            leasts[i] = lesser_of_small(
+                leasts[i], range_of(TYPE_FLOAT, vec_load(group->arrays[i].x, at)).least);
         }
     }
     FOR_EACH_ARRAY (i, group) {
@@ -107,11 +98,11 @@ TEMPLATE struct exponent_range find_fields(const struct group *group)
     for (size_t at = 0; at < group->whole; at += VECTOR_BYTES) {
         FOR_EACH_ARRAY (i, group) {
             struct exponent_range range = range_at(group->arrays[i], at, VECTOR_BYTES);
-            mosts[i] = most_step(mosts[i], range.most);
-            leasts[i] = least_step(leasts[i], range.least);
+            mosts[i] = greater_of_small(mosts[i], range.most);
+            leasts[i] = lesser_of_small(leasts[i], range.least);
         }
     }
-    return (struct exponent_range){across_lanes(most_step, mosts, group->width) >> 52,
+    return (struct exponent_range){across_lanes(greater_of_small, mosts, group->width) >> 52,
                                    least_field(TYPE_DOUBLE, leasts, group->width)};
 }
 
@@ -125,7 +116,8 @@ TEMPLATE struct short_sums sum_doubles(bool are_products, const struct group *gr
 {
     const int count_log = group->count > 1 ? floor_log2(group->count - 1) + 1 : 0;
     const struct exponent_range fields = find_fields(group);
-    const vec field = least_step(most_step(fields.most, splat(LEAST_FIELD)), splat(MOST_FIELD));
+    const vec field =
+        lesser_of_small(greater_of_small(fields.most, splat(LEAST_FIELD)), splat(MOST_FIELD));
     const vec_f64 pivots = pivot_above(field, count_log);
 
     struct pivoted_sum chains[F64_LANES];

@@ -98,12 +98,12 @@ TEMPLATE vec round_lanes(enum elem_type type, struct estimate_lanes lanes, int p
     vec error = lanes.header >> ERROR_SHIFT & FIELD_MASK, seen = lanes.header >> SEEN_SHIFT;
     /* Clamped, so that lanes which are out of range make no infinity or NaN. */
     vec usable_top =
-        (vec)NATIVE_MIN_I16(greater_of_small(top, splat(LEAST_VECTOR_TOP)), splat(MOST_VECTOR_TOP));
+        lesser_of_small(greater_of_small(top, splat(LEAST_VECTOR_TOP)), splat(MOST_VECTOR_TOP));
     vec place = (vec)((vec_u32)usable_top * DIGIT_BITS) - (ESTIMATE_DIGITS - 1) * DIGIT_BITS;
 
     vec radius = greater_of_small(greater_of_small(place + 1, error) + 1 + (uint64_t)parts_log,
                                   splat(LEAST_RADIUS));
-    vec usable_radius = (vec)NATIVE_MIN_I16(radius, splat(MOST_RADIUS));
+    vec usable_radius = lesser_of_small(radius, splat(MOST_RADIUS));
     vec is_inexact =
         (vec)((vec_i64)(error | (ABOVE_ALL_BINS + ESTIMATE_DIGITS - 1 - depth - top) >> 63) != 0);
 

@@ -1,26 +1,15 @@
 /* Summing short runs with vectors. Each run is first reduced to one vector, and the vectors of as
  * many runs as there are lanes are then reduced together, which leaves one sum in each lane. A run
- * is padded with -0, which changes no sum and no tree. */
+ * is padded with -0. */
 #ifndef KERNEL_KEY_LANES_H
 #define KERNEL_KEY_LANES_H
 
 #include "kernel/key_kernels.h"
-#include "kernel/vector.h"
+#include "kernel/neighbours.h"
 
 enum { RUN_PREFETCH_BYTES = 2048, MASK_BYTES = 512 };
 
 #define SIXTEEN_ONES EACH_16(SAME_IN_LANE, UINT64_MAX, 0)
-#define SIDE_OF_PAIR(i, side) (2 * (i) + (side))
-
-TEMPLATE size_t lanes_of(enum elem_type type)
-{
-    return VECTOR_BYTES / elem_size(type);
-}
-
-TEMPLATE vec minus_zeros(enum elem_type type)
-{
-    return float_else_double(type) ? (vec)splat_f32(-0.0F) : (vec)splat_f64(-0.0);
-}
 
 /* x is vector number index of a run of count elements, and within its first MASK_BYTES. Lanes
  * beyond the run become -0. Loading the mask leaves the vector units to the sums. */
@@ -45,17 +34,6 @@ TEMPLATE const char *loadable(const struct key_runs *runs, const char *x, size_t
         return x;
     }
     return memcpy(spare, x, bytes);
-}
-
-/* The sums of neighbours in a followed by b, in order. */
-TEMPLATE vec add_pairs(enum elem_type type, vec a, vec b)
-{
-    if (float_else_double(type)) {
-        vec_f32 x = (vec_f32)a, y = (vec_f32)b;
-        return (vec)(SHUFFLE_F32(x, y, SIDE_OF_PAIR, 0) + SHUFFLE_F32(x, y, SIDE_OF_PAIR, 1));
-    }
-    vec_f64 x = (vec_f64)a, y = (vec_f64)b;
-    return (vec)(SHUFFLE_F64(x, y, SIDE_OF_PAIR, 0) + SHUFFLE_F64(x, y, SIDE_OF_PAIR, 1));
 }
 
 /* Lane i is the tree over elements [i * count, (i + 1) * count) of count vectors, which are

@@ -17,6 +17,7 @@
  */
 #include "arith/accum.h"
 #include "arith/wide.h"
+#include "kernel/deposit.h"
 #include "kernel/key_lanes.h"
 #include "kernel/variant.h"
 
@@ -165,10 +166,8 @@ static void widen_by_vectors(const struct key_runs *runs, struct window window, 
     const size_t words = wide_words(window);
     struct pieces pieces;
     pieces.limbs = window_limbs(window);
-    for (int limb = 0; limb <= pieces.limbs; limb++) {
-        int field = (window.low + limb) * LIMB_BITS + 52 + 1023;
-        pieces.pivots[limb] = splat_f64(1.5 * double_from_bits((uint64_t)field << 52));
-    }
+    for (int limb = 0; limb <= pieces.limbs; limb++)
+        pieces.pivots[limb] = pivot_for((window.low + limb) * LIMB_BITS);
 
     for (size_t first = 0; first < runs->nkeys; first += F64_LANES) {
         size_t nkeys = runs->nkeys - first < F64_LANES ? runs->nkeys - first : F64_LANES;

@@ -1,7 +1,6 @@
 /* The tree over each of many runs. */
 #include "arith/tree.h"
 #include "kernel/key_lanes.h"
-#include "kernel/steps.h"
 #include "kernel/variant.h"
 
 enum {
@@ -75,8 +74,7 @@ TEMPLATE void run_trees(enum elem_type type, const struct key_runs *runs, char *
             trees[k] = run_tree(type, runs, x, count);
             x += count * size;
         }
-        vec result = add_vectors(type, trees, lanes);
-        result = float_else_double(type) ? canonical_f32(result) : canonical_f64(result);
+        vec result = canonical_reals(type, add_vectors(type, trees, lanes));
         if (nkeys >= lanes)
             vec_store(sums, first * size, result);
         else

@@ -18,8 +18,8 @@ VECTOR_FILES = \
 	src/kernel/estimate_lanes.h src/kernel/estimate_long.c src/kernel/estimate_short.c \
 	src/kernel/estimate_steps.h src/kernel/estimates.c src/kernel/exponent_range.h \
 	src/kernel/fold.c src/kernel/fold_exact.c src/kernel/key_lanes.h src/kernel/key_run_limbs.c \
-	src/kernel/key_run_trees.c src/kernel/scatter.h src/kernel/steps.h src/kernel/terms.h \
-	src/kernel/vector.h src/kernel/wide.c
+	src/kernel/key_run_trees.c src/kernel/neighbours.h src/kernel/scatter.h src/kernel/steps.h \
+	src/kernel/terms.h src/kernel/vector.h src/kernel/wide.c
 
 if X86_64
 KERNEL_VARIANTS = libsse2.la libavx2.la libavx512.la

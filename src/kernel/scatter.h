@@ -81,8 +81,7 @@ TEMPLATE struct pieces cut_terms(struct cut cut, const char *x, const char *y, s
     vec_f64 sums[MAX_WORDS];
     UNROLL
     for (int w = 0; w <= last; w++)
-        sums[last - w] =
-            splat_f64(double_from_bits(pivot_with_last_place(cut.bottom + w * cut.bits)));
+        sums[last - w] = pivot_for(cut.bottom + w * cut.bits);
 
     vec_f64 term = load_scaled(x, index, &pieces.bin);
     if (cut.operands == 2) {

@@ -1,18 +1,13 @@
 /* Floats and doubles to and from their travelling form, a vector of elements at a time. */
 #include "arith/wide.h"
 #include "kernel/cascade.h"
+#include "kernel/deposit.h"
 #include "kernel/exponent_range.h"
 #include "kernel/plain.h"
 #include "kernel/variant.h"
 
 /* Between these limbs, the weights and pivots below are normal numbers. */
 enum { LOWEST_LIMB = -31, HIGHEST_LIMB = 30 };
-
-/* Adding a multiple of 2^exponent to this, of fewer than 2^51 units, adds the units to its bits. */
-static inline vec pivot_for(int exponent)
-{
-    return (vec){0} + ((uint64_t)(exponent + 1075) << 52 | UINT64_C(1) << 51);
-}
 
 static inline bool suits_vectors(enum elem_type type, struct window window)
 {
@@ -88,10 +83,9 @@ TEMPLATE bool widen_vector(struct window window, int64_t *wide, vec_f64 x)
     scatter(wide + limbs + 1, words, (~minus_zero & WIDE_HIGH_COUNT) | WIDE_LOW_COUNT);
     scatter(wide + limbs + 2, words, (vec){0});
     for (int limb = limbs - 1; limb >= 0; limb--) {
-        vec pivot = pivot_for((window.low + limb) * LIMB_BITS);
-        vec_f64 sum = x + (vec_f64)pivot;
-        x -= sum - (vec_f64)pivot;
-        scatter(wide + limb, words, (vec)sum - pivot);
+        vec_f64 pivot = pivot_for((window.low + limb) * LIMB_BITS), sum = pivot;
+        peel(&sum, &x);
+        scatter(wide + limb, words, (vec)sum - (vec)pivot);
     }
     return true;
 }
@@ -122,7 +116,7 @@ TEMPLATE bool narrow_vector(enum elem_type type, struct window window, void *des
     struct cascade cascade = cascade_empty();
     vec too_large = {0};
     for (int limb = limbs; limb >= 0; limb--) {
-        vec pivot = pivot_for((window.low + limb) * LIMB_BITS);
+        vec pivot = (vec)pivot_for((window.low + limb) * LIMB_BITS);
         vec sum = gather(wide + limb, words) + pivot;
         too_large |= sum ^ pivot;
         cascade_add(&cascade, (vec_f64)sum - (vec_f64)pivot);
