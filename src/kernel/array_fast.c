@@ -1,13 +1,11 @@
 /* Reductions of one array in whatever order is quickest. */
 #include <math.h>
 
-#include "kernel/steps.h"
+#include "kernel/terms.h"
 #include "kernel/variant.h"
 
 enum {
     CHAINS = 8, /* enough independent sums to hide the latency of an addition */
-    RUN_BYTES = 512,
-    STREAM_BYTES = 64 << 10,
     BEYOND_CACHE = 512 << 10,
 };
 
@@ -15,14 +13,6 @@ TEMPLATE vec term_at(enum elem_type type, const void *x, const void *y, size_t o
 {
     vec value = vec_load_in_order(x, offset);
     return y ? multiply_reals(type, value, vec_load(y, offset)) : value;
-}
-
-/* From memory, a core reads two streams faster than one. So within each pair of streams, runs are
- * taken from the first and the second in turn. */
-static inline size_t interleaved(size_t offset)
-{
-    size_t within = offset % (2 * STREAM_BYTES), run = within / RUN_BYTES;
-    return offset - within + run % 2 * STREAM_BYTES + run / 2 * RUN_BYTES + within % RUN_BYTES;
 }
 
 TEMPLATE void advance(enum elem_type type, step_fn *step, vec chains[CHAINS], const void *x,
@@ -49,10 +39,13 @@ TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *
         UNROLL
         for (size_t c = 0; c < CHAINS; c++)
             chains[c] = identities;
-        /* A dot product has two streams already. */
-        size_t paired = y || bytes < BEYOND_CACHE ? 0 : bytes - bytes % (2 * STREAM_BYTES);
-        for (; at < paired; at += sizeof chains)
-            advance(type, step, chains, (const char *)x + interleaved(at), NULL);
+        /* A dot product has two streams, which keep memory busy enough. */
+        const struct terms values = {x, NULL, bytes, bytes};
+        size_t prefetched = y || bytes < BEYOND_CACHE ? 0 : prefetch_end(values, sizeof chains);
+        for (; at < prefetched; at += sizeof chains) {
+            prefetch_terms(values, at, sizeof chains);
+            advance(type, step, chains, values.x + at, NULL);
+        }
         for (; at + sizeof chains <= bytes; at += sizeof chains)
             advance(type, step, chains, (const char *)x + at, y ? (const char *)y + at : NULL);
         UNROLL

@@ -16,7 +16,6 @@
 enum {
     MIN_FAN = 8,
     MAX_FAN = 16,
-    MOST_PASS_COUNT = 1 << 14,
     /* Longer arrays are read one after the other, which suits the prefetcher. */
     MOST_GROUPED_BYTES = 4096,
 };
@@ -60,24 +59,6 @@ TEMPLATE vec fans_at(enum elem_type type, const char *x, const char *y)
     return add_neighbours(type, 3, sums, tree_of_eight(type, x, y, 8));
 }
 
-/* Element i of sums becomes the tree over terms [i * fan, (i + 1) * fan), of the first count. sums
- * may be the terms. */
-TEMPLATE void shrink(enum elem_type type, void *sums, struct terms terms, size_t count)
-{
-    const size_t stride = fan_of(type) * VECTOR_BYTES, groups = count * elem_size(type) / stride;
-    /* Two streams keep memory busy through the pauses between passes, which software prefetch does
-     * only for the caches. A dot product has two already. */
-    const bool halves = !terms.y && count == MOST_PASS_COUNT;
-    const size_t prefetched = terms.y || halves ? 0 : prefetch_end(terms, stride);
-    for (size_t turn = 0; turn < groups; turn++) {
-        const size_t g = halves ? turn / 2 + turn % 2 * (groups / 2) : turn, at = g * stride;
-        if (at < prefetched)
-            prefetch_terms(terms, at, stride);
-        vec_store(sums, g * VECTOR_BYTES,
-                  fans_at(type, terms.x + at, terms.y ? terms.y + at : NULL));
-    }
-}
-
 TEMPLATE vec pair_at(enum elem_type type, const char *x, const char *y, size_t first)
 {
     vec left = load_terms(type, x, y, first * VECTOR_BYTES);
@@ -109,35 +90,50 @@ TEMPLATE size_t pass_bytes(enum elem_type type)
     return fan_of(type) * VECTOR_BYTES;
 }
 
-/* The same for the first count terms: at least a pass, and at most MOST_PASS_COUNT. */
-TEMPLATE vec subtree_by_passes(enum elem_type type, struct terms terms, size_t count)
+/* The same for the first bytes: from one pass up to a fan of them. */
+TEMPLATE vec subtree_of_passes(enum elem_type type, struct terms terms, size_t bytes)
 {
-    _Alignas(LINE_BYTES) char sums[MOST_PASS_COUNT / MIN_FAN * sizeof(double)];
-    if (terms.y) {
-        shrink(type, sums, terms, count);
-        count /= fan_of(type);
-        terms = (struct terms){.x = sums};
-    }
-    for (; count * elem_size(type) >= pass_bytes(type); count /= fan_of(type)) {
-        shrink(type, sums, (struct terms){.x = terms.x, .reach = terms.reach}, count);
-        terms = (struct terms){.x = sums};
-    }
-    return small_subtree(type, sums, NULL, count * elem_size(type));
+    /* A dot product has two streams, which keep memory busy enough. */
+    const size_t prefetched = terms.y ? 0 : prefetch_end(terms, pass_bytes(type));
+    vec sums[MAX_FAN];
+    size_t count = 0, at = 0;
+    do {
+        if (at < prefetched)
+            prefetch_terms(terms, at, pass_bytes(type));
+        sums[count++] = fans_at(type, terms.x + at, terms.y ? terms.y + at : NULL);
+        at += pass_bytes(type);
+    } while (at < bytes);
+    if (count == 1)
+        return sums[0];
+    return count == fan_of(type) ? fans_at(type, (const char *)sums, NULL)
+                                 : small_subtree(type, (const char *)sums, NULL, count * VECTOR_BYTES);
 }
 
 /* The same for any number from a pass on. */
-__attribute__((noinline)) static vec large_subtree(enum elem_type type, const char *x,
-                                                   const char *y, size_t reach, size_t count)
+TEMPLATE vec subtree_of_blocks(enum elem_type type, struct terms terms, size_t bytes)
 {
-    const struct terms terms = {x, y, count * elem_size(type), reach};
-    if (count <= MOST_PASS_COUNT)
-        return float_else_double(type) ? subtree_by_passes(TYPE_FLOAT, terms, count)
-                                       : subtree_by_passes(TYPE_DOUBLE, terms, count);
-    const struct terms rest = terms_after(terms, count / 2 * elem_size(type));
-    vec first = large_subtree(type, x, y, reach, count / 2);
-    vec second = large_subtree(type, rest.x, rest.y, rest.reach, count / 2);
-    return float_else_double(type) ? add_pairs(TYPE_FLOAT, first, second)
-                                   : add_pairs(TYPE_DOUBLE, first, second);
+    const size_t block = fan_of(type) * pass_bytes(type);
+    vec pending[64];
+    size_t depth = 0;
+    for (size_t done = 1;; done++, terms = terms_after(terms, block)) {
+        vec sum = subtree_of_passes(type, terms, bytes < block ? bytes : block);
+        for (size_t carries = done; carries % 2 == 0; carries /= 2)
+            sum = add_pairs(type, pending[--depth], sum);
+        if (done * block >= bytes)
+            return sum;
+        pending[depth++] = sum;
+    }
+}
+
+__attribute__((noinline)) static vec large_subtree(enum elem_type type, const char *x,
+                                                   const char *y, size_t reach, size_t bytes)
+{
+    const struct terms values = {x, NULL, bytes, reach}, products = {x, y, bytes, reach};
+    if (float_else_double(type))
+        return y ? subtree_of_blocks(TYPE_FLOAT, products, bytes)
+                 : subtree_of_blocks(TYPE_FLOAT, values, bytes);
+    return y ? subtree_of_blocks(TYPE_DOUBLE, products, bytes)
+             : subtree_of_blocks(TYPE_DOUBLE, values, bytes);
 }
 
 /* The same for the terms in the first bytes. */
@@ -145,7 +141,7 @@ TEMPLATE vec subtree(enum elem_type type, struct terms terms, size_t bytes)
 {
     return bytes < pass_bytes(type)
                ? small_subtree(type, terms.x, terms.y, bytes)
-               : large_subtree(type, terms.x, terms.y, terms.reach, bytes / elem_size(type));
+               : large_subtree(type, terms.x, terms.y, terms.reach, bytes);
 }
 
 /* The tree over the lanes, in the first. */

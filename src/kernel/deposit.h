@@ -27,7 +27,7 @@ TEMPLATE void peel(vec_f64 *sum, vec_f64 *x)
 {
     vec_f64 before = *sum;
     *sum += *x;
-    *x -= *sum - before;
+    *x = subtract_on_multiplier(*x, *sum - before);
 }
 
 TEMPLATE void deposit(vec_f64 *sums, int first, int last, vec_f64 x)

@@ -64,7 +64,7 @@ TEMPLATE void add_floats(struct float_sum *chain, struct terms terms, size_t at,
     vec_f64 first = load_as_f64(TYPE_FLOAT, xs, 0, F64_LANES);
     vec_f64 second = load_as_f64(TYPE_FLOAT, xs, F64_LANES, F64_LANES);
     if (!terms.y) {
-        chain->sum += first + second;
+        chain->sum += add_on_multiplier(first, second);
         return;
     }
     const void *ys = is_whole ? (const void *)(terms.y + at) : &operands.y;

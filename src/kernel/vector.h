@@ -179,6 +179,26 @@ TEMPLATE vec_f64 add_exact_product(vec_f64 sum, vec_f64 x, vec_f64 y)
 #endif
 }
 
+/* a + b and a - b, with the same bits. AMD's cores have adders apart from their multipliers, which
+ * a loop of additions would leave idle. These have a multiplier's longer latency. */
+TEMPLATE vec_f64 add_on_multiplier(vec_f64 a, vec_f64 b)
+{
+#ifdef __x86_64__
+    return add_exact_product(a, b, splat_f64(1));
+#else
+    return a + b;
+#endif
+}
+
+TEMPLATE vec_f64 subtract_on_multiplier(vec_f64 a, vec_f64 b)
+{
+#ifdef __x86_64__
+    return add_exact_product(a, b, splat_f64(-1));
+#else
+    return a - b;
+#endif
+}
+
 #define EVERY_OTHER(i, first) (2 * (i) + (first))
 #define FROM_EACH_IN_TURN(i, half) ((half)*F64_LANES / 2 + (i) / 2 + (i) % 2 * F64_LANES)
 
