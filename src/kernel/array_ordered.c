@@ -105,8 +105,9 @@ TEMPLATE vec subtree_of_passes(enum elem_type type, struct terms terms, size_t b
     } while (at < bytes);
     if (count == 1)
         return sums[0];
-    return count == fan_of(type) ? fans_at(type, (const char *)sums, NULL)
-                                 : small_subtree(type, (const char *)sums, NULL, count * VECTOR_BYTES);
+    return count == fan_of(type)
+               ? fans_at(type, (const char *)sums, NULL)
+               : small_subtree(type, (const char *)sums, NULL, count * VECTOR_BYTES);
 }
 
 /* The same for any number from a pass on. */
@@ -139,9 +140,8 @@ __attribute__((noinline)) static vec large_subtree(enum elem_type type, const ch
 /* The same for the terms in the first bytes. */
 TEMPLATE vec subtree(enum elem_type type, struct terms terms, size_t bytes)
 {
-    return bytes < pass_bytes(type)
-               ? small_subtree(type, terms.x, terms.y, bytes)
-               : large_subtree(type, terms.x, terms.y, terms.reach, bytes);
+    return bytes < pass_bytes(type) ? small_subtree(type, terms.x, terms.y, bytes)
+                                    : large_subtree(type, terms.x, terms.y, terms.reach, bytes);
 }
 
 /* The tree over the lanes, in the first. */

@@ -110,4 +110,16 @@ TEMPLATE void store_estimates(struct estimate *estimates, size_t count, struct e
         vec_store_part(estimates, v * VECTOR_BYTES, bytes_in_vector(count, v), words[v]);
 }
 
+/* The same, with code of its own for the commonest counts. */
+TEMPLATE void store_some_estimates(struct estimate *estimates, size_t count,
+                                   struct estimate_lanes lanes)
+{
+    if (count == F64_LANES)
+        store_estimates(estimates, F64_LANES, lanes);
+    else if (count == 1)
+        store_estimates(estimates, 1, lanes);
+    else
+        store_estimates(estimates, count, lanes);
+}
+
 #endif

@@ -203,65 +203,98 @@ TEMPLATE bool add_long_doubles(struct cascade *total, struct terms terms)
     return true;
 }
 
-/* Every lane gets the sum of all. */
-TEMPLATE struct cascade add_lanes(struct cascade total)
+/* The sums of neighbouring lanes, first a's and then b's. */
+TEMPLATE struct cascade add_neighbouring_lanes(struct cascade a, struct cascade b)
 {
-    UNROLL
-    for (int lanes = F64_LANES; lanes > 1; lanes /= 2) {
-        vec sum = (vec)total.sum, error = (vec)total.error, lost = (vec)total.lost;
-        total = (struct cascade){(vec_f64)even_lanes(sum, sum), (vec_f64)even_lanes(error, error),
-                                 (vec_f64)even_lanes(lost, lost) + (vec_f64)odd_lanes(lost, lost)};
-        add_small(&total, (vec_f64)odd_lanes(error, error));
-        add_large(&total, (vec_f64)odd_lanes(sum, sum));
-    }
+    struct cascade total = {(vec_f64)even_lanes((vec)a.sum, (vec)b.sum),
+                            (vec_f64)even_lanes((vec)a.error, (vec)b.error),
+                            (vec_f64)even_lanes((vec)a.lost, (vec)b.lost) +
+                                (vec_f64)odd_lanes((vec)a.lost, (vec)b.lost)};
+    add_small(&total, (vec_f64)odd_lanes((vec)a.error, (vec)b.error));
+    add_large(&total, (vec_f64)odd_lanes((vec)a.sum, (vec)b.sum));
     return total;
 }
 
-/* Returns false unless the sum is finite. It is then below 2^960: a chain gets at least 512 bytes
- * in any block but the last, moves by at most 2^911 in each lane of 8 bytes, and an array has fewer
- * than 2^57 bytes. A cascade's bound is 8/7 of what it has lost. */
-__attribute__((noinline)) static bool finish_long(struct estimate *estimate,
-                                                  const struct cascade *lanes)
+/* Lane i < count is the sum of all lanes of totals[i], which are overwritten. */
+TEMPLATE struct cascade add_lanes_of_each(struct cascade *totals, size_t count)
 {
-    struct cascade total = add_lanes(*lanes);
-    if (!(total.lost[0] < 0x1p1000))
-        return false;
-    store_estimates(estimate, 1,
-                    estimates_of_sums(total.sum, total.error, place_above(total.lost * 1.25),
-                                      splat(SEEN_ORDINARY)));
-    return true;
+    UNROLL
+    for (int lanes = F64_LANES; lanes > 1; lanes /= 2, count = (count + 1) / 2) {
+        for (size_t i = 0; i < count; i += 2)
+            totals[i / 2] = add_neighbouring_lanes(totals[i], totals[i + 1 < count ? i + 1 : i]);
+    }
+    return totals[0];
 }
 
-TEMPLATE bool estimate_terms(enum elem_type type, struct estimate *estimate, struct terms all)
+enum outcome { SUMMED, ONLY_MINUS_ZEROS, ONLY_ZEROS, UNUSUAL };
+
+TEMPLATE enum outcome sum_array(enum elem_type type, bool are_products, const struct arrays *arrays,
+                                size_t index, struct cascade *result)
 {
-    struct terms terms = without_leading_zeros(type, all);
-    if (terms.bytes == 0) {
-        *estimate =
-            (struct estimate){.seen = are_all_negative(type, all) ? SEEN_TERM : SEEN_ORDINARY};
-        return true;
-    }
+    const struct terms all = terms_of(arrays, index, type, are_products);
+    const struct terms terms = without_leading_zeros(type, all);
+    if (terms.bytes == 0)
+        return are_all_negative(type, all) ? ONLY_MINUS_ZEROS : ONLY_ZEROS;
     struct cascade total = cascade_empty();
     if (float_else_double(type))
         add_long_floats(&total, terms);
     else if (!add_long_doubles(&total, terms))
-        return false;
-    return finish_long(estimate, &total);
+        return UNUSUAL;
+    *result = total;
+    return SUMMED;
 }
 
-TEMPLATE bool try_long(enum elem_type type, bool are_products, const struct arrays *arrays,
-                       size_t index, struct estimate *estimate)
+/* Out of line, so that its loops have all the registers. */
+__attribute__((noinline)) static enum outcome sum_any_array(const struct arrays *arrays,
+                                                            size_t index, struct cascade *total)
 {
-    return estimate_terms(type, estimate, terms_of(arrays, index, type, are_products));
+    *total = cascade_empty();
+    return has_steps(arrays) ? WITH_KIND(arrays, sum_array, index, total) : UNUSUAL;
 }
 
-/* shmemi_estimate_long_sse2, shmemi_estimate_long_avx2,
- * shmemi_estimate_long_avx512, shmemi_estimate_long_neon */
-void PER_ISA(estimate_long)(struct estimate *estimate, const struct arrays *arrays, size_t index)
+__attribute__((noinline)) static void
+estimate_through_accumulator(struct estimate *estimate, const struct arrays *arrays, size_t index)
 {
-    if (WITH_KIND(arrays, try_long, index, estimate))
-        return;
     struct accum accum = {0};
     PER_ISA(array_exact)
     (arrays->type, &accum, array_x(arrays, index), array_y(arrays, index), arrays->nlocal);
     shmemi_estimate_accum(estimate, &accum);
+}
+
+/* A sum that is finite is below 2^960: a chain gets at least 512 bytes in any block but the last,
+ * moves by at most 2^911 in each lane of 8 bytes, and an array has fewer than 2^57 bytes. A
+ * cascade's bound is 8/7 of what it has lost. */
+TEMPLATE void estimate_group(struct estimate *estimates, const struct arrays *arrays, size_t first,
+                             size_t count)
+{
+    struct cascade totals[F64_LANES];
+    enum outcome outcomes[F64_LANES];
+    for (size_t i = 0; i < count; i++)
+        outcomes[i] = sum_any_array(arrays, first + i, &totals[i]);
+
+    const struct cascade sums = add_lanes_of_each(totals, count);
+    const vec is_finite = (vec)(sums.lost < 0x1p1000);
+    store_some_estimates(estimates + first, count,
+                         estimates_of_sums((vec_f64)((vec)sums.sum & is_finite),
+                                           (vec_f64)((vec)sums.error & is_finite),
+                                           place_above(sums.lost * 1.25), splat(SEEN_ORDINARY)));
+    for (size_t i = 0; i < count; i++) {
+        struct estimate *estimate = &estimates[first + i];
+        if (outcomes[i] == UNUSUAL || !is_finite[i])
+            estimate_through_accumulator(estimate, arrays, first + i);
+        else if (outcomes[i] != SUMMED)
+            *estimate =
+                (struct estimate){.seen = outcomes[i] == ONLY_ZEROS ? SEEN_ORDINARY : SEEN_TERM};
+    }
+}
+
+/* shmemi_estimate_long_sse2, shmemi_estimate_long_avx2,
+ * shmemi_estimate_long_avx512, shmemi_estimate_long_neon */
+void PER_ISA(estimate_long)(struct estimate *estimates, const struct arrays *arrays, size_t first,
+                            size_t count)
+{
+    if (count == 1)
+        estimate_group(estimates, arrays, first, 1);
+    else
+        estimate_group(estimates, arrays, first, count);
 }

@@ -127,9 +127,11 @@ TEMPLATE struct short_sums sum_doubles(bool are_products, const struct group *gr
         add_doubles(&chains[i], operands_at(group->arrays[i], group->whole, group->rest));
     }
     for (size_t at = 0; at < group->whole; at += VECTOR_BYTES) {
+        size_t ahead = at + group->next_group;
+        FORGET(ahead); /* or GCC keeps a second pointer for each array, and runs out of registers */
         FOR_EACH_ARRAY (i, group) {
             if (!are_products && group->width > 1)
-                prefetch(group->arrays[i].x, at + group->next_group);
+                prefetch(group->arrays[i].x, ahead);
             add_doubles(&chains[i], operands_at(group->arrays[i], at, VECTOR_BYTES));
         }
     }
@@ -169,43 +171,36 @@ TEMPLATE struct short_sums sum_group(enum elem_type type, bool are_products,
                                    : sum_doubles(are_products, &group);
 }
 
-TEMPLATE bool sum_some(enum elem_type type, bool are_products, const struct arrays *arrays,
-                       size_t first, size_t count, struct short_sums *sums)
+TEMPLATE struct short_sums sum_some(enum elem_type type, bool are_products,
+                                    const struct arrays *arrays, size_t first, size_t count)
 {
-    *sums = count == 1 ? sum_group(type, are_products, arrays, first, 1, 1)
-                       : sum_group(type, are_products, arrays, first, count, F64_LANES);
-    return true;
+    return count == 1 ? sum_group(type, are_products, arrays, first, 1, 1)
+                      : sum_group(type, are_products, arrays, first, count, F64_LANES);
 }
 
-TEMPLATE void store_sums(struct estimate *estimates, size_t count, struct short_sums sums)
+TEMPLATE void estimate_short(struct estimate *estimates, const struct arrays *arrays, size_t first,
+                             size_t count)
 {
-    struct estimate_lanes lanes = estimates_of_sums((vec_f64)((vec)sums.high & ~sums.is_unusual),
-                                                    (vec_f64)((vec)sums.low & ~sums.is_unusual),
-                                                    sums.error, splat(SEEN_ORDINARY));
-    if (count == F64_LANES)
-        store_estimates(estimates, F64_LANES, lanes);
-    else if (count == 1)
-        store_estimates(estimates, 1, lanes);
-    else
-        store_estimates(estimates, count, lanes);
+    const struct short_sums sums = WITH_KIND(arrays, sum_some, first, count);
+    store_some_estimates(estimates + first, count,
+                         estimates_of_sums((vec_f64)((vec)sums.high & ~sums.is_unusual),
+                                           (vec_f64)((vec)sums.low & ~sums.is_unusual), sums.error,
+                                           splat(SEEN_ORDINARY)));
+    for (size_t i = 0; i < count && vec_any(sums.is_unusual); i++)
+        if (sums.is_unusual[i])
+            PER_ISA(estimate_long)(estimates, arrays, first + i, 1);
 }
 
 /* shmemi_estimate_arrays_sse2, shmemi_estimate_arrays_avx2,
  * shmemi_estimate_arrays_avx512, shmemi_estimate_arrays_neon */
 void PER_ISA(estimate_arrays)(struct estimate *estimates, const struct arrays *arrays)
 {
-    size_t first = 0;
-    for (size_t count; first < arrays->count && arrays->nlocal <= SHORT_COUNT; first += count) {
+    for (size_t first = 0, count; first < arrays->count; first += count) {
         const size_t left = arrays->count - first;
         count = left >= F64_LANES ? F64_LANES : left > F64_LANES / 4 ? left : 1;
-        struct short_sums sums;
-        if (!WITH_KIND(arrays, sum_some, first, count, &sums))
-            break;
-        store_sums(estimates + first, count, sums);
-        for (size_t i = 0; i < count && vec_any(sums.is_unusual); i++)
-            if (sums.is_unusual[i])
-                PER_ISA(estimate_long)(&estimates[first + i], arrays, first + i);
+        if (arrays->nlocal <= SHORT_COUNT && has_steps(arrays))
+            estimate_short(estimates, arrays, first, count);
+        else
+            PER_ISA(estimate_long)(estimates, arrays, first, count);
     }
-    for (; first < arrays->count; first++)
-        PER_ISA(estimate_long)(&estimates[first], arrays, first);
 }

@@ -101,16 +101,23 @@ TEMPLATE vec_f64 pivot_above(vec field, int count_log)
     return (vec_f64)((field + (uint64_t)count_log + 3) << 52 | UINT64_C(1) << 51);
 }
 
-/* Calls a template for the arrays' kind of terms. Without fused operations, products of doubles
- * have none, and give false. */
+/* Without fused operations, there are no steps for products of doubles. */
+TEMPLATE bool has_steps(const struct arrays *arrays)
+{
+    return HAVE_FMA || !arrays->ys || float_else_double(arrays->type);
+}
+
+/* Calls a template for the arrays' kind of terms, which must have steps. */
 #define WITH_KIND(arrays, function, ...)                                                \
     (float_else_double((arrays)->type)                                                  \
          ? ((arrays)->ys ? function(TYPE_FLOAT, true, arrays, __VA_ARGS__)              \
                          : function(TYPE_FLOAT, false, arrays, __VA_ARGS__))            \
-         : ((arrays)->ys ? HAVE_FMA && function(TYPE_DOUBLE, true, arrays, __VA_ARGS__) \
-                         : function(TYPE_DOUBLE, false, arrays, __VA_ARGS__)))
+         : (HAVE_FMA && (arrays)->ys ? function(TYPE_DOUBLE, true, arrays, __VA_ARGS__) \
+                                     : function(TYPE_DOUBLE, false, arrays, __VA_ARGS__)))
 
-/* For one of the arrays, of any length and with any values. */
-void PER_ISA(estimate_long)(struct estimate *estimate, const struct arrays *arrays, size_t index);
+/* Sets estimates [first, first + count), for up to F64_LANES arrays of any length and with any
+ * values. */
+void PER_ISA(estimate_long)(struct estimate *estimates, const struct arrays *arrays, size_t first,
+                            size_t count);
 
 #endif
