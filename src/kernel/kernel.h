@@ -4,7 +4,7 @@
 
 #include "arith/engine.h"
 
-/* Starts with the instruction set that every processor of the family has. */
+/* Usable from the start, even by a constructor that runs before the one that selects. */
 extern struct engine shmemi_host_engine;
 
 /* isa is "auto", "sse2", "avx2", "avx512" or "neon". Returns NULL, or a list of the names that this

@@ -10,7 +10,7 @@ struct variant {
     VARIANT_OPERATIONS(OPERATION_MEMBER, )
 };
 
-/* The one in use, which starts as that of BASE_ISA. */
+/* The one in use, which is that of BASE_ISA until one is selected. */
 extern const struct variant *shmemi_variant;
 /* Sets shmemi_variant. The argument and the result are those of shmemi_kernel_select. */
 const char *shmemi_variant_select(const char *isa);
