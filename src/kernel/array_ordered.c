@@ -110,11 +110,12 @@ TEMPLATE vec subtree_of_passes(enum elem_type type, struct terms terms, size_t b
                : small_subtree(type, (const char *)sums, NULL, count * VECTOR_BYTES);
 }
 
-/* The same for any number from a pass on. */
+/* The same for any number from a pass on. Each block of passes is finished at once, since memory
+ * would be idle during a later pass over all their sums. */
 TEMPLATE vec subtree_of_blocks(enum elem_type type, struct terms terms, size_t bytes)
 {
     const size_t block = fan_of(type) * pass_bytes(type);
-    vec pending[64];
+    vec pending[64]; /* a subtree for each 1 bit in the number of blocks so far */
     size_t depth = 0;
     for (size_t done = 1;; done++, terms = terms_after(terms, block)) {
         vec sum = subtree_of_passes(type, terms, bytes < block ? bytes : block);
@@ -137,7 +138,7 @@ __attribute__((noinline)) static vec large_subtree(enum elem_type type, const ch
              : subtree_of_blocks(TYPE_DOUBLE, values, bytes);
 }
 
-/* The same for the terms in the first bytes. */
+/* The same for any number. */
 TEMPLATE vec subtree(enum elem_type type, struct terms terms, size_t bytes)
 {
     return bytes < pass_bytes(type) ? small_subtree(type, terms.x, terms.y, bytes)
