@@ -137,6 +137,25 @@ static void every_shape(void)
     CU_ASSERT(paths[SHAPE_ZEROS].full == 0 && paths[SHAPE_CANCELLING].full > 0);
 }
 
+/* Fields share the lanes of a vector, so an unusual one must not touch its neighbours. */
+static void unlike_neighbours(void)
+{
+    struct paths paths = {0};
+    for (int round = 0; round < 4 * 17; round++) {
+        struct fields fields;
+        fields_create(&fields, round, 1 + (size_t)round / 4, 513 + random_length(6));
+        fields.nparts = 1;
+        fields.cuts[1] = fields.count;
+        fields_fill(&fields, SHAPE_ALIKE);
+        for (size_t f = random_below(2); f < fields.nfields; f += 1 + random_below(2))
+            fill_sample(format_of(fields.type), (enum shape)random_below(SHAPE_COUNT),
+                        field_x(&fields, f), fields.count);
+        check_sums(&fields, &paths);
+        sources_destroy(fields.memory);
+    }
+    CU_ASSERT(paths.early > paths.full && paths.full > 0);
+}
+
 static void set_term(const struct fields *fields, size_t index, long double x, long double y)
 {
     store_real(fields->type, fields->x, index, fields->y ? x : x * y);
@@ -443,6 +462,7 @@ static void failures_are_followed_by_pauses(void)
 }
 
 ON_EACH_ISA(every_shape)
+ON_EACH_ISA(unlike_neighbours)
 ON_EACH_ISA(near_ties)
 ON_EACH_ISA(exact_estimates)
 ON_EACH_ISA(late_large_values)
@@ -456,6 +476,7 @@ int main(void)
 {
     const CU_TestInfo tests[] = {
         EACH_ISA("estimates keep their promises for every shape of data", every_shape),
+        EACH_ISA("long fields of unlike shapes side by side", unlike_neighbours),
         EACH_ISA("sums on both sides of the radius from a tie", near_ties),
         EACH_ISA("short sums are exact as far as they claim", exact_estimates),
         EACH_ISA("a large value comes late", late_large_values),
