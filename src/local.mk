@@ -48,8 +48,8 @@ libcore_la_SOURCES = \
 	src/runtime/device_heap.c src/runtime/device_heap.h src/runtime/exit.c \
 	src/runtime/exit.h src/runtime/finalize.c src/runtime/finalize.h \
 	src/runtime/global_exit.c src/runtime/global_exit.h src/runtime/heap.c \
-	src/runtime/heap.h src/runtime/key_plans.c src/runtime/key_plans.h \
-	src/runtime/mode.c src/runtime/mode.h src/runtime/start.c \
+	src/runtime/heap.h src/runtime/isa.c src/runtime/isa.h src/runtime/key_plans.c \
+	src/runtime/key_plans.h src/runtime/mode.c src/runtime/mode.h src/runtime/start.c \
 	src/runtime/start.h src/runtime/state.c src/runtime/state.h src/runtime/tracing.c \
 	src/runtime/tracing.h src/runtime/world.h \
 	src/team/begin.c src/team/begin.h src/team/context.c src/team/context.h \

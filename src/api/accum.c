@@ -3,9 +3,16 @@
 
 #include "api/arithmetic.h"
 #include "kernel/select.h"
+#include "runtime/isa.h"
 #include "runtime/tracing.h"
 
 _Static_assert(sizeof(struct accum) == sizeof(shmemx_accum_t), "the two are one format");
+
+/* In this file, so that a static link for the accumulators alone takes it too. */
+__attribute__((constructor)) static void prepare_without_init(void)
+{
+    shmemi_choose_isa_early();
+}
 
 __attribute__((cold)) static _Noreturn void
 fail_in_state(enum accum_state state, const struct accum *accum, const char *argument)

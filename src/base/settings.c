@@ -49,28 +49,49 @@ static const char *what_is_allowed(enum kind kind)
                              : "one of: ";
 }
 
+/* A variable as the environment has it. text is NULL if it is unset. */
+struct given {
+    char name[64];
+    const char *text;
+    size_t length; /* without the blanks that follow */
+};
+
+static struct given look_up(const struct definition *definition)
+{
+    for (int is_old = 0; is_old <= definition->has_old_name; is_old++) {
+        struct given given = {0};
+        (void)snprintf(given.name, sizeof given.name, "%s%s", is_old ? OLD_PREFIX : PREFIX,
+                       definition->name);
+        const char *value = getenv(given.name);
+        if (!value)
+            continue;
+        given.text = shmemi_trim(value, &given.length);
+        if (given.length > 0 || definition->kind == FLAG)
+            return given;
+    }
+    return (struct given){0};
+}
+
 static bool read_variable(enum variable variable, int pe, struct problem *problem)
 {
     const struct definition *definition = &definitions[variable];
     struct setting *setting = &shmemi_settings[variable];
-    for (int is_old = 0; is_old <= definition->has_old_name; is_old++) {
-        char name[64];
-        (void)snprintf(name, sizeof name, "%s%s", is_old ? OLD_PREFIX : PREFIX, definition->name);
-        const char *value = getenv(name);
-        size_t length = 0;
-        if (value)
-            value = shmemi_trim(value, &length);
-        if (!value || (length == 0 && definition->kind != FLAG))
-            continue;
-        if (!parse(definition, value, &setting->number))
-            return shmemi_problem(problem, "%s=\"%.*s\" is not valid: use %s%s", name,
-                                  (int)min_size(length, 200), value,
-                                  what_is_allowed(definition->kind), definition->choices);
-        setting->text = memcpy(shmemi_allocate(length + 1, 1), value, length);
-        setting->pe = pe;
-        break;
-    }
+    const struct given given = look_up(definition);
+    if (!given.text)
+        return true;
+    if (!parse(definition, given.text, &setting->number))
+        return shmemi_problem(problem, "%s=\"%.*s\" is not valid: use %s%s", given.name,
+                              (int)min_size(given.length, 200), given.text,
+                              what_is_allowed(definition->kind), definition->choices);
+    setting->text = memcpy(shmemi_allocate(given.length + 1, 1), given.text, given.length);
+    setting->pe = pe;
     return true;
+}
+
+bool shmemi_setting_peek(enum variable variable, uint64_t *number)
+{
+    const struct given given = look_up(&definitions[variable]);
+    return !given.text || parse(&definitions[variable], given.text, number);
 }
 
 void shmemi_settings_clear(void)

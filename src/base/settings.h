@@ -31,6 +31,9 @@ static inline uint64_t setting_or(enum variable variable, uint64_t fallback)
 
 bool shmemi_settings_read(int pe, struct problem *problem);
 void shmemi_settings_clear(void);
+/* Reads one variable's number before start-up, and stores nothing else. If it is unset, *number
+ * stays. Returns false if it is not valid. */
+bool shmemi_setting_peek(enum variable variable, uint64_t *number);
 
 /* Writes this PE's job-wide settings for the others, and returns their length. With a NULL buffer
  * it only measures. */

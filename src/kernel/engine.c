@@ -1,5 +1,4 @@
 /* The host's engine: the operations of the variant in use, and the sums by key built on them. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "kernel/kernel.h"
@@ -37,14 +36,6 @@ const char *shmemi_kernel_select(const char *isa)
     const char *allowed = shmemi_variant_select(isa);
     ENGINE_OPERATIONS(COPY_OPERATION, shmemi_variant)
     return allowed;
-}
-
-/* Accumulators work without shmem_init. Only that reads and checks SHMEM_ISA, so a user who has set
- * it gets no wider vectors until then. */
-__attribute__((constructor)) static void select_early(void)
-{
-    if (!getenv("SHMEM_ISA"))
-        shmemi_kernel_select("auto");
 }
 
 const char *shmemi_kernel_name(void)

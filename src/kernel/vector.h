@@ -179,8 +179,8 @@ TEMPLATE vec_f64 add_exact_product(vec_f64 sum, vec_f64 x, vec_f64 y)
 #endif
 }
 
-/* a + b and a - b, with the same bits. AMD's cores have adders apart from their multipliers, which
- * a loop of additions would leave idle. These have a multiplier's longer latency. */
+/* a + b and a - b, with the same bits but for a NaN's payload. AMD's cores have adders apart from
+ * their multipliers, which a loop of additions would leave idle. These have a longer latency. */
 TEMPLATE vec_f64 add_on_multiplier(vec_f64 a, vec_f64 b)
 {
 #ifdef __x86_64__

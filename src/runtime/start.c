@@ -19,20 +19,12 @@
 #include "runtime/finalize.h"
 #include "runtime/global_exit.h"
 #include "runtime/heap.h"
+#include "runtime/isa.h"
 #include "runtime/mode.h"
 #include "runtime/state.h"
 #include "runtime/tracing.h"
 #include "team/network.h"
 #include "transport/rma.h"
-
-static void choose_kernels(struct problem *problem)
-{
-    static const char *const names[] = {"auto", "sse2", "avx2", "avx512", "neon"};
-    const char *allowed = shmemi_kernel_select(names[setting_or(VAR_ISA, 0)]);
-    if (allowed)
-        shmemi_problem(problem, "SHMEM_ISA=\"%s\" is not valid on this processor: use one of: %s",
-                       shmemi_settings[VAR_ISA].text, allowed);
-}
 
 static void announce(enum reduce_mode mode)
 {
@@ -65,7 +57,7 @@ static bool join_job(int *listener, struct problem *problem)
     shmemi_exit_prepare();
     shmemi_global_exit_prepare();
     if (shmemi_settings_read(pe, problem))
-        choose_kernels(problem);
+        shmemi_choose_isa(problem);
     struct introduction introduction = {shmemi_program_identity(), 0,
                                         shmemi_has_deterministic_file()};
     if (npes > 1)

@@ -267,18 +267,6 @@ static void travelling_sums_of_the_most_pes(void)
     }
 }
 
-/* Runs before any other test has selected. */
-static void first_selection(void)
-{
-    if (getenv("SHMEM_ISA")) {
-        skip_test("SHMEM_ISA is set");
-        return;
-    }
-    const char *first = shmemi_kernel_name();
-    CU_ASSERT_PTR_NULL(shmemi_kernel_select("auto"));
-    CU_ASSERT_STRING_EQUAL(first, shmemi_kernel_name());
-}
-
 static void selection(void)
 {
     CU_ASSERT_PTR_NULL(shmemi_kernel_select("auto"));
@@ -305,7 +293,6 @@ ON_EACH_ISA(travelling_sums_of_the_most_pes)
 int main(void)
 {
     const CU_TestInfo tests[] = {
-        {"a program starts with the widest vectors", first_selection},
         EACH_ISA("integers wrap and compare by their sign", integer_folds),
         EACH_ISA("floating-point folds follow the tree", tree_folds),
         EACH_ISA("exact folds agree with MPFR", exact_folds),

@@ -1,6 +1,6 @@
 # Tests of the library's parts, which need no launcher.
-UNIT_TESTS = tests/unit/allocator tests/unit/choices tests/unit/placements tests/unit/schedules \
-	tests/unit/settings
+UNIT_TESTS = tests/unit/allocator tests/unit/choices tests/unit/isa tests/unit/placements \
+	tests/unit/schedules tests/unit/settings
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 
@@ -10,6 +10,9 @@ tests_unit_allocator_LDADD = libcore.la $(TEST_LIBS)
 
 tests_unit_choices_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_unit_choices_LDADD = libcore.la $(TEST_LIBS)
+
+tests_unit_isa_CPPFLAGS = $(UNIT_CPPFLAGS)
+tests_unit_isa_LDADD = libcore.la $(TEST_LIBS)
 
 tests_unit_placements_SOURCES = tests/unit/leaders.c tests/unit/leaders.h tests/unit/placements.c
 tests_unit_placements_CPPFLAGS = $(UNIT_CPPFLAGS)
