@@ -12,7 +12,9 @@ UNSAFE_FP_FLAGS = -ffast-math -funsafe-math-optimizations -fsingle-precision-con
 	-mpc32 -mpc64 -mpc80 -ffp-model=fast
 without_unsafe_fp = $(patsubst -Ofast,-O3,$(filter-out $(UNSAFE_FP_FLAGS),$(1)))
 override CC := $(call without_unsafe_fp,$(CC))
+override FC := $(call without_unsafe_fp,$(FC))
 override CFLAGS := $(call without_unsafe_fp,$(CFLAGS)) $(STRICT_FP_FLAGS)
+override FCFLAGS := $(call without_unsafe_fp,$(FCFLAGS))
 override LDFLAGS := $(call without_unsafe_fp,$(LDFLAGS))
 
 # Each folder's local.mk adds to these.
@@ -31,13 +33,13 @@ noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 pkglib_LTLIBRARIES =
 
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = reproshmem.pc
-
+include packaging/local.mk
 include src/api/generate.mk
 include src/local.mk
 include src/kernel/local.mk
 include src/summary/local.mk
+include src/mpi/local.mk
+include src/fortran/local.mk
 include src/trace/local.mk
 include src/tools/local.mk
 include gpu/local.mk

@@ -13,6 +13,13 @@ AC_PROG_CC
 AC_PROG_CXX
 AC_PROG_AWK
 AM_PROG_AR
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+WARNINGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla"
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+REPROSHMEM_FORTRAN
 LT_INIT([dlopen pic-only])
 PKG_PROG_PKG_CONFIG
 AC_PATH_PROG([PYTHON], [python3], [python3])
@@ -25,16 +32,17 @@ AS_CASE([$with_default_reduce_mode], [fast|ordered|exact], [],
 AC_DEFINE_UNQUOTED([DEFAULT_REDUCE_MODE], ["$with_default_reduce_mode"],
     [The mode of a job that chooses none.])
 
-AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
-WARNINGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla"
-AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
-AC_SUBST([WARNINGS])
-
 REPROSHMEM_ARITHMETIC
 REPROSHMEM_DEPENDENCIES
 REPROSHMEM_CUDA
 
-AC_CONFIG_FILES([Makefile reproshmem.pc])
+dnl Open MPI's shmem.h starts each declaration with this macro. If a program's flags let that header
+dnl in before ours, the compiler stops at this name.
+AC_SUBST([HEADER_GUARD],
+    [OSHMEM_DECLSPEC=this_is_the_shmem_h_of_Open_MPI__put_the_flags_of_ReproSHMEM_before_those_of_MPI])
+
+AC_CONFIG_FILES([Makefile packaging/reproshmem.pc packaging/reproshmem-fortran.pc
+    packaging/reproshmem-mpi.pc packaging/reproshmem-mpi-fortran.pc])
 AC_OUTPUT
 
 AC_MSG_NOTICE([
@@ -42,4 +50,5 @@ AC_MSG_NOTICE([
   launcher:     $MPIRUN
   UCX:          $have_ucx
   CUDA:         $have_cuda
+  Fortran:      $have_fortran
   tests:        $have_test_libraries])

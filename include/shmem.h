@@ -9,6 +9,10 @@
 #include "reproshmem/generic_support.h"
 #include "reproshmem/shmem_generics.h"
 
+#ifdef _CFFI_
+#include "reproshmem/shmem4py.h"
+#endif
+
 /* One file compiled with this macro keeps the whole program out of fast mode. The priority puts the
  * call ahead of the program's own constructors, which may start the library. */
 #ifdef SHMEM_REDUCTION_DETERMINISTIC

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "reproshmem/shmemx_types.h"
+
 #define SHMEM_MAJOR_VERSION 1
 #define SHMEM_MINOR_VERSION 6
 #define SHMEM_MAX_NAME_LEN 256
@@ -70,11 +72,6 @@ typedef enum {
     SHMEMX_REDUCE_ORDERED,
     SHMEMX_REDUCE_EXACT
 } shmemx_reduce_mode_t;
-
-/* An exact sum in the making: plain data, and empty when all its bytes are zero. */
-typedef struct {
-    uint64_t words[136];
-} shmemx_accum_t;
 
 /* Keys that have been checked and sorted, for many sums. */
 typedef struct shmemi_key_plan *shmemx_key_plan_t;

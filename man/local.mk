@@ -5,7 +5,8 @@ MANUAL_FAMILIES = \
 	shmem_pcontrol shmem_ptr shmem_put shmem_put_signal shmem_quiet shmem_set_lock \
 	shmem_sum_inscan shmem_sum_reduce shmem_team_my_pe shmem_team_split_strided \
 	shmem_wait_until shmem_wait_until_all shmemx_accum_init shmemx_global_sum \
-	shmemx_malloc_device shmemx_sum_by_key shmemx_team_set_reduce_mode
+	shmemx_global_sum_box shmemx_malloc_device shmemx_mpi_global_sum shmemx_sum_by_key \
+	shmemx_team_set_reduce_mode
 
 MANUAL_TEMPLATES = $(MANUAL_FAMILIES:%=man/man3/%.3.in) man/man7/reproshmem.7.in
 dist_man3_MANS = $(MANUAL_FAMILIES:%=man/man3/%.3)
@@ -17,7 +18,7 @@ MAINTAINERCLEANFILES += $(dist_man3_MANS) $(dist_man7_MANS) man/aliases
 $(dist_man3_MANS): %: %.in $(GENERATOR)
 	$(AM_V_GEN)$(GENERATE) $@
 man/man7/reproshmem.7 man/aliases: $(MANUAL_TEMPLATES) $(GENERATOR) src/base/variables.def \
-		include/shmem.h include/shmem_types.h
+		include/shmem.h include/shmem_types.h include/reproshmem/shmemx_types.h
 	$(AM_V_GEN)$(GENERATE) $@
 
 .PHONY: install-manual-aliases uninstall-manual-aliases

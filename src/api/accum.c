@@ -1,10 +1,12 @@
-/* The exact accumulator. Only its reduction needs the library to be running. */
-#include "arith/accum.h"
+/* The exact accumulator's local routines. None needs the library to be running. */
+#include "api/accum.h"
 
-#include "api/arithmetic.h"
+#include "api/global_call.h"
+#include "kernel/fpenv.h"
+#include "kernel/kernel.h"
 #include "kernel/select.h"
 #include "runtime/isa.h"
-#include "runtime/tracing.h"
+#include "summary/exact.h"
 
 _Static_assert(sizeof(struct accum) == sizeof(shmemx_accum_t), "the two are one format");
 
@@ -14,17 +16,44 @@ __attribute__((constructor)) static void prepare_without_init(void)
     shmemi_choose_isa_early();
 }
 
+__attribute__((cold)) static void refuse_state(struct refusal *refusal, enum accum_state state,
+                                               const struct accum *accum, const char *argument)
+{
+    if (state == ACCUM_OVERFLOWED)
+        REFUSE(refusal, FAULT_BUFFER,
+               "%s has overflowed: an accumulator holds 2^63 terms, so use several", argument);
+    else if (state == ACCUM_UNKNOWN_VERSION)
+        REFUSE(refusal, FAULT_BUFFER,
+               "%s has format version %u, but this library reads up to version %d: upgrade, or if "
+               "it was never initialised, call shmemx_accum_init",
+               argument, accum->version, ACCUM_VERSION);
+    else
+        REFUSE(refusal, FAULT_BUFFER,
+               "%s is damaged or was never initialised: call shmemx_accum_init first", argument);
+}
+
 __attribute__((cold)) static _Noreturn void
 fail_in_state(enum accum_state state, const struct accum *accum, const char *argument)
 {
-    if (state == ACCUM_OVERFLOWED)
-        shmemi_fail("%s has overflowed: an accumulator holds 2^63 terms, so use several", argument);
-    if (state == ACCUM_UNKNOWN_VERSION)
-        shmemi_fail(
-            "%s has format version %u, but this library reads up to version %d: upgrade, or "
-            "if it was never initialised, call shmemx_accum_init",
-            argument, accum->version, ACCUM_VERSION);
-    shmemi_fail("%s is damaged or was never initialised: call shmemx_accum_init first", argument);
+    refuse_state(NULL, state, accum, argument);
+    __builtin_unreachable();
+}
+
+void shmemi_check_accums(struct refusal *refusal, const struct accum *accums, size_t count,
+                         const char *count_argument)
+{
+    require_host(refusal, accums, checked_size(refusal, count, sizeof *accums, count_argument),
+                 "accums");
+    for (size_t i = 0; i < count && !is_refused(refusal); i++)
+        if (shmemi_variant->accum_survey(&accums[i]).end < 0)
+            refuse_state(refusal, accum_state(&accums[i]), &accums[i], "one of accums");
+}
+
+void shmemi_check_no_overflow(struct refusal *refusal, const struct accum *accums, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (accums[i].flags & ACCUM_FLAG_OVERFLOW)
+            refuse_state(refusal, ACCUM_OVERFLOWED, &accums[i], "one of accums");
 }
 
 ALWAYS_INLINE void check_state(enum accum_state state, const struct accum *accum,
@@ -34,7 +63,6 @@ ALWAYS_INLINE void check_state(enum accum_state state, const struct accum *accum
         fail_in_state(state, accum, argument);
 }
 
-/* After adding to an accumulator that was sound, nothing else can be wrong with it. */
 ALWAYS_INLINE void check_no_overflow(const struct accum *accum)
 {
     check_state(accum->flags & ACCUM_FLAG_OVERFLOW ? ACCUM_OVERFLOWED : ACCUM_OK, accum, "accum");
@@ -108,13 +136,13 @@ void shmemi_api_accum_add_array(routine_t routine, shmemx_accum_t *given, const 
     if (n == 0)
         return;
     if (LIKELY(stride == 1)) {
-        shmemi_check_host_buffer(x, check_bytes(n, routine->size, "n"), "x");
+        shmemi_require_host(NULL, x, check_bytes(n, routine->size, "n"), "x");
         add_contiguous(routine, accum, x, NULL, n);
     } else {
         size_t step = stride < 0 ? -(size_t)stride : (size_t)stride;
         size_t reach =
             n > 1 ? check_bytes(n - 1, check_bytes(step, routine->size, "stride"), "n") : 0;
-        shmemi_check_host_buffer(x, (stride > 0 ? reach : 0) + routine->size, "x");
+        shmemi_require_host(NULL, x, (stride > 0 ? reach : 0) + routine->size, "x");
         shmemi_accum_add_strided(routine->type, accum, x, n, stride);
     }
     check_no_overflow(accum);
@@ -128,10 +156,30 @@ void shmemi_api_accum_add_dot(routine_t routine, shmemx_accum_t *given, const vo
     size_t bytes = check_bytes(n, routine->size, "n");
     if (n == 0)
         return;
-    shmemi_check_host_buffer(x, bytes, "x");
-    shmemi_check_host_buffer(y, bytes, "y");
+    shmemi_require_host(NULL, x, bytes, "x");
+    shmemi_require_host(NULL, y, bytes, "y");
     add_contiguous(routine, accum, x, y, n);
     check_no_overflow(accum);
+}
+
+void shmemi_add_box(struct accum *accums, struct box *box, size_t nfields)
+{
+    shmemi_check_accums(NULL, accums, nfields, "nfields");
+    const struct arrays arrays = shmemi_box_arrays(NULL, box, OP_SUM, nfields, false);
+    struct fp_state caller = fp_enter(TYPE_DOUBLE);
+    for (size_t field = 0; field < nfields && arrays.nlocal; field++)
+        shmemi_accumulate(&shmemi_host_engine, &accums[field], &arrays, field);
+    fp_leave(caller);
+    shmemi_check_no_overflow(NULL, accums, nfields);
+}
+
+void shmemi_api_accum_add_box(routine_t routine, shmemx_accum_t *accums, const void *given,
+                              size_t nfields)
+{
+    shmemi_routine = routine->name;
+    struct box box;
+    shmemi_read_box(NULL, &box, routine, given, nfields);
+    shmemi_add_box((struct accum *)accums, &box, nfields);
 }
 
 void shmemi_api_accum_merge(routine_t routine, shmemx_accum_t *given,
@@ -144,33 +192,14 @@ void shmemi_api_accum_merge(routine_t routine, shmemx_accum_t *given,
     check_no_overflow(accum);
 }
 
-/* Equal sums have equal bytes once their carries are passed on. */
-static uint64_t digest_accums(const struct call *call, struct accum *accums, size_t count)
+void shmemi_api_accum_subtract(routine_t routine, shmemx_accum_t *given,
+                               const shmemx_accum_t *given_other)
 {
-    for (size_t i = 0; i < count; i++)
-        accum_normalize(&accums[i]);
-    return shmemi_digest(call, 0, TYPE_UINT8, accums, count * sizeof *accums);
-}
-
-int shmemi_api_accum_reduce(routine_t routine, shmem_team_t handle, shmemx_accum_t *given,
-                            size_t count, const void *call_site)
-{
-    enter(routine);
-    struct call call = host_call(check_team(handle, "team"));
-    struct accum *accums = (struct accum *)given;
-    shmemi_check_host_buffer(accums, check_bytes(count, sizeof *accums, "count"), "accums");
-    for (size_t i = 0; i < count; i++)
-        check_state(accum_state(&accums[i]), &accums[i], "one of accums");
-    uint64_t input = shmemi_is_tracing ? digest_accums(&call, accums, count) : 0;
-
-    team_begin(call.team, signature_of(CALL_ACCUM, count, 0));
-    allreduce_in_place(&call, accums, count, TYPE_ACCUM, OP_SUM);
-    for (size_t i = 0; i < count; i++)
-        check_state(accum_header_state(&accums[i]), &accums[i], "one of accums");
-    if (shmemi_is_tracing)
-        shmemi_record_in_mode(call.team, MODE_EXACT, count, call_site, input,
-                              digest_accums(&call, accums, count));
-    return 0;
+    struct accum *accum = (struct accum *)given;
+    const struct accum *other = (const struct accum *)given_other;
+    struct limb_range used = check_accum(routine, accum, "accum");
+    accum_subtract_used(accum, used, other, check_accum(routine, other, "other"));
+    check_no_overflow(accum);
 }
 
 void shmemi_api_accum_value(routine_t routine, const shmemx_accum_t *given, void *value)

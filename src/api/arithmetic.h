@@ -36,10 +36,4 @@ static inline void end_arithmetic(const struct arithmetic *arithmetic)
         loaded_gpu()->leave();
 }
 
-/* A call runs on the device of its first argument that has one. */
-static inline int first_device(int known, int next)
-{
-    return known == NO_DEVICE ? next : known;
-}
-
 #endif

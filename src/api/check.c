@@ -54,28 +54,9 @@ int shmemi_check_pe(shmem_ctx_t ctx, int pe)
     return pe_at(&team->members, pe);
 }
 
-void shmemi_fail_too_large(size_t count, size_t size, const char *argument)
-{
-    if ((ptrdiff_t)count < 0)
-        shmemi_fail("%s is %zu (%td if signed), so the size overflows: pass a number of elements",
-                    argument, count, (ptrdiff_t)count);
-    shmemi_fail("%s is %zu, so the size overflows at %zu bytes each: pass a number of elements",
-                argument, count, size);
-}
-
-static void check_stays_in_segment(const void *address, size_t bytes, const char *argument)
-{
-    struct place start = place_of(address, 1);
-    if (start.segment != NO_SEGMENT && place_of(address, bytes).segment == NO_SEGMENT)
-        shmemi_fail("%s (%p) runs off the end of the symmetric %s: it needs %zu bytes, but %zu "
-                    "remain, so check the count",
-                    argument, address, is_static_segment(start.segment) ? "static data" : "heap",
-                    bytes, shmemi_memory.segments[start.segment].size - start.offset);
-}
-
 void shmemi_fail_not_symmetric(const void *address, size_t bytes, int pe, const char *argument)
 {
-    check_stays_in_segment(address, bytes, argument);
+    shmemi_check_within_segment(NULL, address, bytes, argument);
     if (is_static_segment(place_of(address, bytes).segment))
         shmemi_fail("%s (%p) is static data, but PE %d runs another executable: use the symmetric "
                     "heap",
@@ -90,21 +71,4 @@ void shmemi_fail_not_atomic(const void *address, size_t size, const char *argume
     if ((uintptr_t)address % size)
         shmemi_fail("%s (%p) is misaligned: align it to %zu bytes", argument, address, size);
     shmemi_fail("%s (%p) is GPU memory: use symmetric host memory", argument, address);
-}
-
-int shmemi_check_buffer(const void *address, size_t bytes, const char *argument)
-{
-    if (bytes == 0 || is_on_stack(address, bytes) || shmemi_is_below_break(address, bytes))
-        return NO_DEVICE;
-    check_not_null(address, argument);
-    check_stays_in_segment(address, bytes, argument);
-    return shmemi_device_of(address, argument);
-}
-
-void shmemi_check_host_buffer(const void *address, size_t bytes, const char *argument)
-{
-    if (check_buffer(address, bytes, argument) != NO_DEVICE)
-        shmemi_fail("%s (%p) is GPU memory, which only reductions, puts and gets take: copy it to "
-                    "the host",
-                    argument, address);
 }

@@ -2,13 +2,10 @@
 #ifndef API_CHECK_H
 #define API_CHECK_H
 
+#include "api/buffers.h"
 #include "api/entry.h"
-#include "memory/gpu.h"
 #include "team/team.h"
 #include "transport/rma.h"
-
-/* No address space is larger. */
-#define LARGEST_BYTES ((size_t)1 << 47)
 
 _Noreturn void shmemi_fail_not_running(void);
 
@@ -66,22 +63,6 @@ static inline uintptr_t number_of(shmem_ctx_t ctx)
     return ctx == SHMEM_CTX_DEFAULT ? DEFAULT_CONTEXT : (uintptr_t)ctx;
 }
 
-_Noreturn void shmemi_fail_too_large(size_t count, size_t size, const char *argument);
-
-static inline size_t check_bytes(size_t count, size_t size, const char *argument)
-{
-    size_t bytes;
-    if (UNLIKELY(__builtin_mul_overflow(count, size, &bytes) || bytes > LARGEST_BYTES))
-        shmemi_fail_too_large(count, size, argument);
-    return bytes;
-}
-
-static inline void check_not_null(const void *pointer, const char *argument)
-{
-    if (UNLIKELY(!pointer))
-        shmemi_fail("%s is NULL: pass a valid pointer", argument);
-}
-
 /* Whether this PE's address of that place has a counterpart on the other PE. */
 static inline bool is_reachable(struct place place, int pe)
 {
@@ -111,27 +92,6 @@ static inline struct target check_atomic_target(const void *address, size_t size
     if (UNLIKELY((uintptr_t)address & (size - 1) || !is_host_segment(target.place.segment)))
         shmemi_fail_not_atomic(address, size, argument);
     return target;
-}
-
-int shmemi_check_buffer(const void *address, size_t bytes, const char *argument);
-
-/* A local buffer of a collective, in any memory. Returns its device, or NO_DEVICE. */
-static inline int check_buffer(const void *address, size_t bytes, const char *argument)
-{
-    const struct extent *segments = shmemi_memory.segments;
-    if (LIKELY(extent_holds(&segments[SEGMENT_HEAP], address, bytes) ||
-               extent_holds(&segments[SEGMENT_STATIC], address, bytes)))
-        return NO_DEVICE;
-    return shmemi_check_buffer(address, bytes, argument);
-}
-
-void shmemi_check_host_buffer(const void *address, size_t bytes, const char *argument);
-
-/* The same, for what is usually a local variable. */
-ALWAYS_INLINE void check_host_buffer(const void *address, size_t bytes, const char *argument)
-{
-    if (UNLIKELY(!is_on_stack(address, bytes)))
-        shmemi_check_host_buffer(address, bytes, argument);
 }
 
 #endif

@@ -33,9 +33,9 @@ int shmemi_api_broadcast(routine_t routine, const struct members *members, void 
         shmemi_fail("PE_root %d is out of range: use 0 to %d", pe_root, team->members.size - 1);
     bool writes_root = !members->has_active_set;
     if (team->me == pe_root)
-        shmemi_check_host_buffer(source, bytes, "source");
+        check_host_buffer(source, bytes, "source");
     if (team->me != pe_root || writes_root)
-        shmemi_check_host_buffer(dest, bytes, "dest");
+        check_host_buffer(dest, bytes, "dest");
     team_begin(team, signature_of(CALL_BROADCAST, bytes, (uint32_t)pe_root));
     shmemi_broadcast(team, dest, source, bytes, pe_root, writes_root);
     return 0;
@@ -48,8 +48,8 @@ static int collect(routine_t routine, const struct members *members, void *dest,
     struct team *team = check_members(members);
     size_t bytes = check_bytes(nelems, routine->size, "nelems");
     size_t blocks = is_fixed ? (size_t)team->members.size : 1;
-    shmemi_check_host_buffer(source, bytes, "source");
-    shmemi_check_host_buffer(dest, check_bytes(nelems, routine->size * blocks, "nelems"), "dest");
+    check_host_buffer(source, bytes, "source");
+    check_host_buffer(dest, check_bytes(nelems, routine->size * blocks, "nelems"), "dest");
     team_begin(team,
                is_fixed ? signature_of(CALL_FCOLLECT, bytes, 0) : signature_of(CALL_COLLECT, 0, 0));
     shmemi_collect(team, dest, source, bytes, is_fixed);
@@ -76,7 +76,7 @@ static ptrdiff_t check_strided(const void *address, const char *argument, ptrdif
         shmemi_fail("%s is %td: use a stride of at least 1", stride_argument, stride);
     size_t step = check_bytes((size_t)stride, size, stride_argument);
     if (count)
-        shmemi_check_host_buffer(address, check_bytes(count - 1, step, "nelems") + size, argument);
+        check_host_buffer(address, check_bytes(count - 1, step, "nelems") + size, argument);
     return (ptrdiff_t)step;
 }
 

@@ -162,6 +162,8 @@ int shmemi_api_global_fields(routine_t routine, shmem_team_t team, void *results
 int shmemi_api_global_dots(routine_t routine, shmem_team_t team, void *results,
                            const void *const *xs, const void *const *ys, size_t nlocal,
                            size_t ndots, const void *call_site);
+int shmemi_api_global_box(routine_t routine, shmem_team_t team, void *results, const void *box,
+                          size_t nfields, const void *call_site);
 int shmemi_api_sum_by_key(routine_t routine, shmem_team_t team, void *dest, size_t nkeys,
                           const int32_t *keys, const void *values, size_t nlocal,
                           const void *call_site);
@@ -180,6 +182,10 @@ void shmemi_api_accum_add_array(routine_t routine, shmemx_accum_t *accum, const 
                                 ptrdiff_t stride);
 void shmemi_api_accum_add_dot(routine_t routine, shmemx_accum_t *accum, const void *x,
                               const void *y, size_t n);
+void shmemi_api_accum_add_box(routine_t routine, shmemx_accum_t *accums, const void *box,
+                              size_t nfields);
+void shmemi_api_accum_subtract(routine_t routine, shmemx_accum_t *accum,
+                               const shmemx_accum_t *other);
 void shmemi_api_accum_merge(routine_t routine, shmemx_accum_t *accum, const shmemx_accum_t *other);
 int shmemi_api_accum_reduce(routine_t routine, shmem_team_t team, shmemx_accum_t *accums,
                             size_t count, const void *call_site);

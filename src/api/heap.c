@@ -75,15 +75,3 @@ void *shmemi_api_malloc_device(routine_t routine, size_t size)
     enter(routine);
     return size ? shmemi_heap_allocate_device(size) : NULL;
 }
-
-int shmemi_api_cuda_set_stream(routine_t routine, void *stream)
-{
-    enter(routine);
-    struct problem problem = {0};
-    if (!shmemi_gpu_load(&problem)) {
-        shmemi_warn("%s", problem.text);
-        return 1;
-    }
-    loaded_gpu()->set_stream(stream);
-    return 0;
-}

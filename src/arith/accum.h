@@ -184,6 +184,25 @@ ARITH_INLINE void accum_merge(struct accum *accum, const struct accum *other)
     accum_merge_used(accum, accum_in_use(accum), other, accum_in_use(other));
 }
 
+/* As accum_merge_used. A difference that is exactly zero is +0, whatever zeros went into it. */
+ARITH_INLINE void accum_subtract_used(struct accum *accum, struct limb_range used,
+                                      const struct accum *other, struct limb_range other_used)
+{
+    uint32_t flags = other->flags & ~(uint32_t)SEEN_NAN;
+    if (other->flags & SEEN_PLUS_INFINITY)
+        flags |= SEEN_MINUS_INFINITY;
+    if (other->flags & SEEN_MINUS_INFINITY)
+        flags |= SEEN_PLUS_INFINITY;
+    accum->flags |= flags;
+    if (accum->flags & SEEN_TERM)
+        accum->flags |= SEEN_NOT_MINUS_ZERO;
+    for (int i = other_used.first; i < other_used.end; i++)
+        accum->limbs[i] = (int64_t)((uint64_t)accum->limbs[i] - (uint64_t)other->limbs[i]);
+    if (other->version > accum->version)
+        accum->version = other->version;
+    accum_normalize_used(accum, limb_range_union(used, other_used));
+}
+
 ARITH_TEMPLATE uint128 accum_round_used(struct format format, const struct accum *accum,
                                         struct limb_range used)
 {

@@ -20,6 +20,8 @@
 
 /* On a declaration, this saves the hot paths a load through the global offset table. */
 #define HIDDEN __attribute__((visibility("hidden")))
+/* For what a header or a Fortran module of ours calls, beside the generated routines. */
+#define EXPORTED __attribute__((visibility("default")))
 /* Reached without a call. The loader keeps about 1.5 KiB of such storage for late libraries. */
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 

@@ -41,20 +41,22 @@ void shmemi_ignore_failures(void)
     failures_are_ignored = true;
 }
 
-/* Before start-up only the launcher's environment says who we are. */
+/* Before start-up only the launcher's environment says who we are. MPICH's has its own name. */
 static int pe_for_messages(void)
 {
     const char *rank = getenv("PMIX_RANK");
+    rank = rank ? rank : getenv("PMI_RANK");
     return my_pe >= 0 ? my_pe : rank ? (int)strtol(rank, NULL, 10) : 0;
 }
 
-/* One write, so that the lines of different PEs do not mix. */
-__attribute__((format(printf, 3, 0))) static void print(const char *label, const char *routine,
-                                                        const char *format, va_list arguments)
+/* One write, so that the lines of different PEs do not mix. Without a rank, it names the PE. */
+__attribute__((format(printf, 4, 0))) static void
+print(int rank, const char *label, const char *routine, const char *format, va_list arguments)
 {
     char line[2048];
-    int head = snprintf(line, sizeof line, "ReproSHMEM: PE %d: %s%s%s", pe_for_messages(), label,
-                        routine ? routine : "", routine ? ": " : "");
+    int head = snprintf(line, sizeof line, "ReproSHMEM: %s %d: %s%s%s", rank < 0 ? "PE" : "rank",
+                        rank < 0 ? pe_for_messages() : rank, label, routine ? routine : "",
+                        routine ? ": " : "");
     (void)vsnprintf(line + head, sizeof line - (size_t)head - 1, format, arguments);
     size_t length = strlen(line);
     line[length] = '\n';
@@ -62,25 +64,25 @@ __attribute__((format(printf, 3, 0))) static void print(const char *label, const
     (void)written;
 }
 
-#define PRINT_ARGUMENTS(label, routine)       \
-    va_list arguments;                        \
-    va_start(arguments, format);              \
-    print(label, routine, format, arguments); \
+#define PRINT_ARGUMENTS(rank, label, routine)       \
+    va_list arguments;                              \
+    va_start(arguments, format);                    \
+    print(rank, label, routine, format, arguments); \
     va_end(arguments)
 
 void shmemi_report(const char *format, ...)
 {
-    PRINT_ARGUMENTS("", shmemi_routine);
+    PRINT_ARGUMENTS(-1, "", shmemi_routine);
 }
 
 void shmemi_warn(const char *format, ...)
 {
-    PRINT_ARGUMENTS("warning: ", shmemi_routine);
+    PRINT_ARGUMENTS(-1, "warning: ", shmemi_routine);
 }
 
 void shmemi_inform(const char *format, ...)
 {
-    PRINT_ARGUMENTS("", NULL);
+    PRINT_ARGUMENTS(-1, "", NULL);
 }
 
 bool shmemi_problem(struct problem *problem, const char *format, ...)
@@ -128,8 +130,17 @@ void shmemi_fail(const char *format, ...)
     if (failures_are_ignored || atomic_exchange(failure_flag, 1))
         shmemi_await_end();
     flush_output();
-    PRINT_ARGUMENTS("", shmemi_routine);
+    PRINT_ARGUMENTS(-1, "", shmemi_routine);
     shmemi_end_job();
+}
+
+void shmemi_refuse(struct refusal *refusal, enum fault fault, const char *format, ...)
+{
+    if (is_refused(refusal))
+        return;
+    refusal->fault = fault;
+    flush_output();
+    PRINT_ARGUMENTS(refusal->rank, "", shmemi_routine);
 }
 
 void *shmemi_allocate(size_t count, size_t size)

@@ -32,6 +32,30 @@ _Noreturn void shmemi_end_job(void);
 /* Waits for the end that another thread or PE is bringing about. */
 _Noreturn void shmemi_await_end(void);
 
+/* Classes of misuse. They have the numbers of MPI_ERR_BUFFER, _COUNT and _COMM, which are the same
+ * in Open MPI, in MPICH and in MPI 5's standard binary interface. The Fortran module relies on it.
+ */
+enum fault { NO_FAULT, FAULT_BUFFER = 1, FAULT_COUNT = 2, FAULT_COMM = 5 };
+
+/* Where a routine of a communicator notes a misuse, since MPI's error handler decides what follows.
+ * Only the first is reported. Other routines have none, and end the job. */
+struct refusal {
+    int rank; /* in the communicator, or -1 */
+    enum fault fault;
+};
+
+PRINTF_LIKE(3)
+__attribute__((cold)) void shmemi_refuse(struct refusal *refusal, enum fault fault,
+                                         const char *format, ...);
+
+#define REFUSE(refusal, fault, ...) \
+    ((refusal) ? shmemi_refuse(refusal, fault, __VA_ARGS__) : shmemi_fail(__VA_ARGS__))
+
+static inline bool is_refused(const struct refusal *refusal)
+{
+    return refusal && refusal->fault != NO_FAULT;
+}
+
 /* Zeroed memory, or the end of the job. */
 __attribute__((returns_nonnull)) void *shmemi_allocate(size_t count, size_t size);
 

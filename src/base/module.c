@@ -25,8 +25,9 @@ static bool try_path(char path[PATH_MAX], const char *directory, size_t length,
 /* Looking beside the library lets an installation be moved. */
 static bool find(char path[PATH_MAX], const char *name)
 {
-    const char *chosen = shmemi_settings[VAR_MODULE_PATH].text;
-    if (chosen && try_path(path, chosen, strlen(chosen), "", name))
+    size_t chosen_length;
+    const char *chosen = shmemi_setting_peek_text(VAR_MODULE_PATH, &chosen_length);
+    if (chosen && try_path(path, chosen, chosen_length, "", name))
         return true;
     Dl_info library;
     const char *slash = dladdr(shmemi_settings, &library) && library.dli_fname

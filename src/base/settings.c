@@ -94,6 +94,13 @@ bool shmemi_setting_peek(enum variable variable, uint64_t *number)
     return !given.text || parse(&definitions[variable], given.text, number);
 }
 
+const char *shmemi_setting_peek_text(enum variable variable, size_t *length)
+{
+    const struct given given = look_up(&definitions[variable]);
+    *length = given.length;
+    return given.text;
+}
+
 void shmemi_settings_clear(void)
 {
     for (int variable = 0; variable < VARIABLE_COUNT; variable++) {

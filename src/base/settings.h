@@ -34,6 +34,8 @@ void shmemi_settings_clear(void);
 /* Reads one variable's number before start-up, and stores nothing else. If it is unset, *number
  * stays. Returns false if it is not valid. */
 bool shmemi_setting_peek(enum variable variable, uint64_t *number);
+/* The same for a text. Returns NULL if it is unset; otherwise it ends after *length bytes. */
+const char *shmemi_setting_peek_text(enum variable variable, size_t *length);
 
 /* Writes this PE's job-wide settings for the others, and returns their length. With a NULL buffer
  * it only measures. */

@@ -5,11 +5,17 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/mpi_progress.h"
+
 /* A yield that takes this much longer than two idle system calls has run something else. */
 #define CROWDED_YIELD (2 * MICROSECOND)
 /* Yielding still uses up a container's CPU quota, so a long wait sleeps. */
 #define SLEEP_AFTER (2 * MILLISECOND)
 #define LONGEST_SLEEP MILLISECOND
+/* MPI is driven all through a wait that has lasted this long. A PE that serves other nodes keeps
+ * starting its wait again, so MPI also gets a turn at an interval. */
+#define DRIVE_MPI_AFTER (50 * MICROSECOND)
+#define DRIVE_MPI_EVERY MILLISECOND
 /* A sleep lengthens a wait by this fraction at most. */
 enum { SLEEP_DIVISOR = 32 };
 
@@ -33,13 +39,29 @@ static uint64_t system_call_time(void)
     return least;
 }
 
+/* Returns whether MPI was driven. Such a wait does not sleep, as MPI's own do not: a long message
+ * moves only a little for each call. */
+static bool drive_mpi_if_due(const struct waiter *waiter, uint64_t now)
+{
+    static THREAD_LOCAL uint64_t driven_at;
+    if (waiter->waited < DRIVE_MPI_AFTER && now - driven_at < DRIVE_MPI_EVERY)
+        return false;
+    driven_at = now;
+    return shmemi_drive_mpi();
+}
+
 void shmemi_wait_yield(struct waiter *waiter)
 {
     uint64_t now = monotonic_now();
     if (!waiter->start)
         waiter->start = now;
     waiter->waited = now - waiter->start;
-    if (waiter->waited < SLEEP_AFTER || waiter->stays_awake) {
+    if (waiter->waited >= SLEEP_AFTER)
+        shmemi_look_for_mpi();
+    const bool drives_mpi = UNLIKELY(program_has_mpi()) && drive_mpi_if_due(waiter, now);
+    if (waiter->waited < SLEEP_AFTER || waiter->stays_awake || drives_mpi) {
+        if (drives_mpi)
+            now = monotonic_now();
         sched_yield();
         uint64_t taken = monotonic_now() - now;
         shmemi_spins_skipped = taken > CROWDED_YIELD + 2 * system_call_time() ? SPIN_LIMIT : 0;
@@ -53,8 +75,13 @@ void shmemi_wait_yield(struct waiter *waiter)
 
 void shmemi_wait_after_failed_test(void)
 {
-    enum { TESTS_PER_YIELD = 256 };
+    enum { TESTS_PER_YIELD = 256, TESTS_PER_SEARCH = 1 << 16 };
     static THREAD_LOCAL unsigned failures;
-    if (++failures % TESTS_PER_YIELD == 0)
-        sched_yield();
+    if (++failures % TESTS_PER_YIELD != 0)
+        return;
+    if (failures % TESTS_PER_SEARCH == 0)
+        shmemi_look_for_mpi();
+    if (UNLIKELY(program_has_mpi()))
+        shmemi_drive_mpi();
+    sched_yield();
 }

@@ -1,4 +1,5 @@
-/* Waiting for another PE: spin briefly, then offer the core to others, then sleep. */
+/* Waiting for another PE: spin briefly, then offer the core to others, then sleep. A long wait also
+ * keeps the program's MPI going. */
 #ifndef BASE_WAIT_H
 #define BASE_WAIT_H
 

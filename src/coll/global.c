@@ -5,12 +5,15 @@
  * bytes in exact mode, and in ordered mode up to 2 log2 n values, for a joined length of n. Sums
  * that the estimates leave undecided add an allreduce of 1088 bytes each. Lengths that the team has
  * not come to expect add a scan, and a cut with more subtrees than those before it repeats the
- * allreduce. */
+ * allreduce. An ordered sum of a box that comes to -0 adds an allreduce of a byte for each field.
+ */
 #include "coll/global.h"
 
 #include <stdlib.h>
 
 #include "coll/thresholds.h"
+#include "kernel/box_fields.h"
+#include "summary/any_order.h"
 #include "summary/exact.h"
 #include "summary/ordered.h"
 
@@ -44,10 +47,7 @@ static void merge_summaries(struct team *team, void *summaries, size_t count, en
 static void reduce_in_any_order(const struct call *call, struct batch_memory *memory,
                                 const struct arrays *batch)
 {
-    for (size_t i = 0; i < batch->count; i++)
-        call->space.engine->array_fast(batch->type, batch->op,
-                                       (char *)memory->values + i * elem_size(batch->type),
-                                       array_x(batch, i), array_y(batch, i), batch->nlocal);
+    shmemi_reduce_parts(call->space.engine, memory->values, batch);
     struct call on_host = host_call(call->team);
     allreduce_in_place(&on_host, memory->values, batch->count, batch->type, batch->op);
 }
@@ -104,6 +104,36 @@ static void sum_ordered(const struct call *call, struct batch_memory *memory,
     }
 }
 
+static bool is_minus_zero(enum elem_type type, const void *values, size_t index)
+{
+    const struct format format = format_of(type);
+    return format_load(format, values, index) == format_pack(format, true, 0, 0);
+}
+
+/* A tree over elements that are all masked out gives -0, but the sum of nothing is +0. All members
+ * have the same results, so all see the need to tell those apart. */
+OUT_OF_LINE static void clear_sums_of_nothing(struct team *team, struct batch_memory *memory,
+                                              const struct arrays *batch)
+{
+    const size_t size = elem_size(batch->type);
+    uint8_t has_terms[FIELDS_AT_ONCE];
+    size_t count = 0;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        if (!is_minus_zero(batch->type, memory->values, i))
+            continue;
+        memory->indices[count] = i;
+        has_terms[count++] = batch->box ? shmemi_box_has_terms(batch->box, batch->first_field + i)
+                                        : batch->nlocal > 0;
+    }
+    if (count > 0 && !is_alone(team)) {
+        struct call call = host_call(team);
+        allreduce_in_place(&call, has_terms, count, TYPE_UINT8, OP_MAX);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!has_terms[i])
+            memset((char *)memory->values + memory->indices[i] * size, 0, size);
+}
+
 static struct backoff *backoff_for(struct team *team, size_t narrays)
 {
     /* Threads may share a team of one. */
@@ -145,12 +175,15 @@ static void sum_exactly(const struct call *call, struct batch_memory *memory,
 static void reduce_batch(const struct call *call, struct batch_memory *memory,
                          const struct arrays *batch)
 {
-    if (batch->op != OP_SUM || call->team->mode == MODE_FAST)
+    if (batch->op != OP_SUM || call->team->mode == MODE_FAST) {
         reduce_in_any_order(call, memory, batch);
-    else if (call->team->mode == MODE_ORDERED)
+    } else if (call->team->mode == MODE_ORDERED) {
         sum_ordered(call, memory, batch);
-    else
+        if (batch->may_be_masked)
+            clear_sums_of_nothing(call->team, memory, batch);
+    } else {
         sum_exactly(call, memory, batch);
+    }
 }
 
 /* The results may overlap the arrays, so none is delivered before all are known. */

@@ -5,8 +5,6 @@
 #include "arith/elements.h"
 #include "base/message.h"
 
-enum { TEXT_BYTES = 160 };
-
 static const char *const op_names[OP_COUNT] = {
     [OP_AND] = "and", [OP_OR] = "or",   [OP_XOR] = "xor",   [OP_MAX] = "max",
     [OP_MIN] = "min", [OP_SUM] = "sum", [OP_PROD] = "prod",
@@ -27,6 +25,7 @@ static const struct {
     [CALL_EXSCAN] = {"an exclusive scan", "count", true},
     [CALL_GLOBAL] = {"a global reduction", "nfields", true},
     [CALL_DOTS] = {"a global dot product", "ndots", true},
+    [CALL_BOX] = {"a global reduction of a box", "nfields", true},
     [CALL_BY_KEY] = {"a sum by key", "nkeys", true},
     [CALL_ACCUM] = {"a reduction of accumulators", "count", false},
     [CALL_BROADCAST] = {"a broadcast", "bytes", false},
@@ -47,23 +46,23 @@ const char *shmemi_collective_name(enum collective kind)
     return kinds[kind].name;
 }
 
-static const char *describe(char text[TEXT_BYTES], struct signature signature)
+const char *shmemi_describe_call(char text[SIGNATURE_TEXT_BYTES], struct signature signature)
 {
     enum collective kind = kind_of(signature);
     const char *name = kinds[kind].name, *unit = kinds[kind].count;
     const char *mode = shmemi_mode_name(signature.call & 3);
     size_t count = signature.call >> 16;
     if (kinds[kind].has_arithmetic)
-        (void)snprintf(text, TEXT_BYTES, "%s (%s %zu, type %s, operation %s, mode %s)", name, unit,
-                       count, elem_name(signature.call >> 5 & 31),
+        (void)snprintf(text, SIGNATURE_TEXT_BYTES, "%s (%s %zu, type %s, operation %s, mode %s)",
+                       name, unit, count, elem_name(signature.call >> 5 & 31),
                        op_names[signature.call >> 2 & 7], mode);
     else if (kind == CALL_BROADCAST)
-        (void)snprintf(text, TEXT_BYTES, "%s (%s %zu, root %u)", name, unit, count,
+        (void)snprintf(text, SIGNATURE_TEXT_BYTES, "%s (%s %zu, root %u)", name, unit, count,
                        signature.argument);
     else if (kind == CALL_SET_MODE)
-        (void)snprintf(text, TEXT_BYTES, "%s (mode %s)", name, mode);
+        (void)snprintf(text, SIGNATURE_TEXT_BYTES, "%s (mode %s)", name, mode);
     else if (unit)
-        (void)snprintf(text, TEXT_BYTES, "%s (%s %zu)", name, unit, count);
+        (void)snprintf(text, SIGNATURE_TEXT_BYTES, "%s (%s %zu)", name, unit, count);
     else
         return name;
     return text;
@@ -72,19 +71,20 @@ static const char *describe(char text[TEXT_BYTES], struct signature signature)
 void shmemi_fail_mismatch(const char *team, struct signature mine, int other_pe,
                           struct signature other)
 {
-    char my_text[TEXT_BYTES], other_text[TEXT_BYTES];
+    char my_text[SIGNATURE_TEXT_BYTES], other_text[SIGNATURE_TEXT_BYTES];
     bool looks_alike = mine.call == other.call && kind_of(mine) != CALL_BROADCAST;
     shmemi_fail("on team %s this PE is in %s, but PE %d is in %s%s: all members must make the same "
                 "collective calls, with the same arguments",
-                team, describe(my_text, mine), other_pe, describe(other_text, other),
+                team, shmemi_describe_call(my_text, mine), other_pe,
+                shmemi_describe_call(other_text, other),
                 looks_alike ? " with other arguments" : "");
 }
 
 void shmemi_fail_absence(const char *team, struct signature mine, int other_pe,
                          const char *departure)
 {
-    char text[TEXT_BYTES];
+    char text[SIGNATURE_TEXT_BYTES];
     shmemi_fail("on team %s this PE is in %s, but PE %d has %s: all members must make the same "
                 "collective calls",
-                team, describe(text, mine), other_pe, departure);
+                team, shmemi_describe_call(text, mine), other_pe, departure);
 }

@@ -13,6 +13,7 @@ enum collective {
     CALL_EXSCAN,
     CALL_GLOBAL,
     CALL_DOTS,
+    CALL_BOX,
     CALL_BY_KEY,
     CALL_ACCUM,
     CALL_BROADCAST,
@@ -60,6 +61,10 @@ static inline bool same_signature(struct signature a, struct signature b)
 const char *shmemi_mode_name(enum reduce_mode mode);
 /* Such as "an inclusive scan". */
 const char *shmemi_collective_name(enum collective kind);
+
+enum { SIGNATURE_TEXT_BYTES = 160 };
+/* The same with its arguments. The text may be used to hold it. */
+const char *shmemi_describe_call(char text[SIGNATURE_TEXT_BYTES], struct signature signature);
 
 /* These end the job. */
 _Noreturn void shmemi_fail_mismatch(const char *team, struct signature mine, int other_pe,

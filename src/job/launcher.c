@@ -7,6 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/mpi_progress.h"
+#include "base/wait.h"
+
 static pmix_proc_t me;
 static uint32_t job_size = 1;
 static bool is_connected;
@@ -131,13 +134,38 @@ void shmemi_launcher_disconnect(void)
     is_connected = false;
 }
 
+struct fence {
+    pmix_status_t status;
+    atomic_bool is_over; /* released by PMIx's thread, and acquired by the one that waits */
+};
+
+static void on_fence_over(pmix_status_t status, void *data)
+{
+    struct fence *fence = data;
+    fence->status = status;
+    atomic_store_explicit(&fence->is_over, true, memory_order_release);
+}
+
+/* A PE may be late because it waits for an MPI message from this one. */
+static pmix_status_t fence_and_drive_mpi(const pmix_info_t *info)
+{
+    struct fence fence = {0};
+    const pmix_status_t status = PMIx_Fence_nb(NULL, 0, info, 1, on_fence_over, &fence);
+    if (status != PMIX_SUCCESS)
+        return status == PMIX_OPERATION_SUCCEEDED ? PMIX_SUCCESS : status;
+    for (struct waiter waiter = {0}; !atomic_load_explicit(&fence.is_over, memory_order_acquire);)
+        shmemi_wait_yield(&waiter);
+    return fence.status;
+}
+
 static pmix_status_t fence(bool collects)
 {
     pmix_info_t info = {
         .key = PMIX_COLLECT_DATA,
         .value = {.type = PMIX_BOOL, .data.flag = collects},
     };
-    return PMIx_Fence(NULL, 0, &info, 1);
+    shmemi_look_for_mpi();
+    return program_has_mpi() ? fence_and_drive_mpi(&info) : PMIx_Fence(NULL, 0, &info, 1);
 }
 
 /* A key is never used twice, since some launchers would return its first value. */

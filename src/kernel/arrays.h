@@ -4,7 +4,10 @@
 
 #include "arith/elements.h"
 
-/* count arrays of nlocal terms: fields of x, ld elements apart, or products of xs[i] and ys[i]. */
+struct box;
+
+/* count arrays of nlocal terms: fields of x, ld elements apart; or products of xs[i] and ys[i]; or
+ * the fields of a box that is not empty, from first_field on. */
 struct arrays {
     enum elem_type type; /* TYPE_FLOAT or TYPE_DOUBLE */
     enum reduce_op op;
@@ -12,9 +15,12 @@ struct arrays {
     const char *x;
     size_t ld;
     const void *const *xs, *const *ys;
+    const struct box *box;
+    size_t first_field;
+    bool may_be_masked; /* in this part or another. It is the same in all. */
 };
 
-/* Without terms, the pointers may be anything, so these give NULL. */
+/* Not for boxes. Without terms, the pointers may be anything, so these give NULL. */
 
 static inline const char *array_x(const struct arrays *arrays, size_t index)
 {
@@ -34,7 +40,9 @@ static inline struct arrays some_arrays(const struct arrays *all, size_t first, 
 {
     struct arrays some = *all;
     some.count = count < all->count - first ? count : all->count - first;
-    if (all->nlocal && all->xs) {
+    if (all->box) {
+        some.first_field += first;
+    } else if (all->nlocal && all->xs) {
         some.xs += first;
         some.ys += first;
     } else {

@@ -6,6 +6,7 @@
 
 struct bundle;
 struct estimate;
+struct sheet;
 
 /* For arrays that start at this position and are not empty, sets element f of row s to array f's
  * s-th subtree. */
@@ -17,6 +18,8 @@ typedef void bundle_values_kernel(void *results, const struct bundle *bundle);
 
 /* An estimate of the sum of each array. They are not empty. */
 typedef void estimate_arrays_kernel(struct estimate *estimates, const struct arrays *arrays);
+/* The same for the fields of a box. */
+typedef void estimate_box_kernel(struct estimate *estimates, const struct arrays *arrays);
 /* An estimate of each float or double. */
 typedef void estimate_values_kernel(enum elem_type type, struct estimate *estimates, const void *x,
                                     size_t count);
@@ -26,10 +29,17 @@ typedef size_t round_estimates_kernel(enum elem_type type, void *results, uint32
                                       const struct estimate *estimates, size_t count,
                                       int parts_log);
 
+/* Copies a sheet's values to xs and its weights to ys, or without ys, their products to xs. An
+ * element that is masked out becomes the filler, with a weight of +0. Returns whether any is not.
+ * This one runs under any floating-point controls. */
+typedef bool pack_sheet_kernel(enum elem_type type, char *xs, char *ys, const struct sheet *sheet,
+                               double filler);
+
 /* clang-format off */
 #define SUMMARY_OPERATIONS(each, arg)                                             \
     each(subtree_rows, arg) each(bundle_values, arg) each(estimate_arrays, arg)   \
-    each(estimate_values, arg) each(round_estimates, arg)
+    each(estimate_values, arg) each(round_estimates, arg) each(estimate_box, arg) \
+    each(pack_sheet, arg)
 /* clang-format on */
 
 #endif

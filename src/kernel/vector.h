@@ -92,6 +92,8 @@ typedef vec_u64 vec;
 #define NATIVE_WIDEN(a) _mm256_cvtps_pd(a)
 #define NATIVE_FMA(a, b, c) _mm256_fmadd_pd(a, b, c)
 #define NATIVE_REGISTER "+x"
+#define NATIVE_EXTEND_8(bits, a) _mm256_cvtepu8_epi##bits(a)
+#define NATIVE_EXTEND_32(from) _mm256_cvtepu32_epi64(_mm_loadu_si128(from))
 #define NATIVE_LOAD_PART(from, bytes, fill)                                        \
     ((vec)_mm256_maskload_ps((const float *)(from), (__m256i)first_bytes(bytes)) | \
      ((fill) & ~first_bytes(bytes)))
@@ -108,6 +110,8 @@ typedef vec_u64 vec;
 #define NATIVE_FMA(a, b, c) _mm512_fmadd_pd(a, b, c)
 #ifdef __AVX512F__ /* tests also build this for AVX2 */
 #define NATIVE_REGISTER "+v"
+#define NATIVE_EXTEND_8(bits, a) _mm512_cvtepu8_epi##bits(a)
+#define NATIVE_EXTEND_32(from) _mm512_cvtepu32_epi64(_mm256_loadu_si256(from))
 #endif
 #define NATIVE_LOAD_PART(from, bytes, fill) \
     _mm512_mask_loadu_epi32((__m512i)(fill), (__mmask16)((1U << (bytes) / 4) - 1), from)
@@ -329,6 +333,31 @@ TEMPLATE vec_f64 load_as_f64(enum elem_type type, const void *array, size_t inde
     half_f32 half;
     memcpy(&half, (const float *)array + index, sizeof half);
     return (vec_f64)NATIVE_WIDEN(half);
+}
+
+/* A mask of the lanes whose integer is zero. The integers have 1 or 4 bytes each. */
+TEMPLATE vec lanes_where_zero(enum elem_type type, const void *integers, size_t size)
+{
+    const bool is_float = float_else_double(type);
+    if (is_float && size == 4)
+        return (vec)((vec_u32)vec_load(integers, 0) == 0);
+#ifdef NATIVE_EXTEND_8
+    if (size == 4)
+        return (vec)((vec)NATIVE_EXTEND_32(integers) == 0);
+    const vec loaded = vec_load_bytes(integers, 0, is_float ? F32_LANES : F64_LANES);
+    const __m128i bytes = {(long long)loaded[0], (long long)loaded[1]};
+    return is_float ? (vec)((vec_u32)NATIVE_EXTEND_8(32, bytes) == 0)
+                    : (vec)((vec)NATIVE_EXTEND_8(64, bytes) == 0);
+#else
+    vec_u32 words;
+    UNROLL
+    for (size_t word = 0; word < F32_LANES; word++) {
+        uint32_t integer = 0;
+        memcpy(&integer, (const char *)integers + (is_float ? word : word / 2) * size, size);
+        words[word] = integer;
+    }
+    return (vec)(words == 0);
+#endif
 }
 
 TEMPLATE void store_from_f64(enum elem_type type, void *array, size_t index, size_t lanes,

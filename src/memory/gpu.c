@@ -1,13 +1,13 @@
 #include "memory/gpu.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/libraries.h"
 #include "base/module.h"
 
 /* From the CUDA driver's stable interface, which the library must use without its headers. */
@@ -48,20 +48,12 @@ const struct gpu_module *shmemi_gpu_load(struct problem *problem)
     return loaded_gpu();
 }
 
-static int count_libraries(struct dl_phdr_info *info, size_t size, void *count)
-{
-    (void)size;
-    *(unsigned long long *)count = info->dlpi_adds;
-    return 1;
-}
-
 /* A process without the driver has no device memory. It is sought again only after a dlopen. */
 static pointer_query *find_driver(void)
 {
-    unsigned long long libraries = 0;
     if (driver_query)
         return driver_query;
-    dl_iterate_phdr(count_libraries, &libraries);
+    const unsigned long long libraries = libraries_loaded();
     if (libraries != libraries_seen) {
         void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
         pointer_query *query = NULL;
@@ -126,7 +118,7 @@ bool shmemi_is_below_break(const void *address, size_t bytes)
     return end != UINTPTR_MAX && first <= start && start < end && bytes <= end - start;
 }
 
-int shmemi_device_of(const void *address, const char *argument)
+int shmemi_device_of(struct refusal *refusal, const void *address, const char *argument)
 {
     if (UNLIKELY(!shmemi_stack.base))
         find_stack();
@@ -138,8 +130,10 @@ int shmemi_device_of(const void *address, const char *argument)
             return NO_DEVICE;
         struct problem problem = {0};
         gpu = shmemi_gpu_load(&problem);
-        if (!gpu)
-            shmemi_fail("%s is GPU memory, but %s", argument, problem.text);
+        if (!gpu) {
+            REFUSE(refusal, FAULT_BUFFER, "%s is GPU memory, but %s", argument, problem.text);
+            return NO_DEVICE;
+        }
     }
     return gpu->device_of(address);
 }

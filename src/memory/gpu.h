@@ -34,8 +34,8 @@ ALWAYS_INLINE bool is_on_stack(const void *address, size_t bytes)
 bool shmemi_is_below_break(const void *address, size_t bytes);
 
 /* The device that holds this address, or NO_DEVICE. For a device, the module is then loaded; if it
- * cannot be, the job ends with a message that names the argument. */
-int shmemi_device_of(const void *address, const char *argument);
+ * cannot be, the argument is refused. */
+int shmemi_device_of(struct refusal *refusal, const void *address, const char *argument);
 
 /* The first device that was asked for. This PE shares memory on that one only. NO_DEVICE just
  * asks. */

@@ -17,8 +17,8 @@ struct gpu_module {
     int interface_version;
     const char *build_id;
 
-    /* Called once. fail reports a CUDA error and ends the job. Returns NULL, or why no GPU can be
-     * used. */
+    /* Called once by each of our libraries in the process. fail reports a CUDA error and ends the
+     * job. Returns NULL, or why no GPU can be used. */
     const char *(*start)(void (*fail)(const char *message));
     /* Frees what the module keeps between calls. It may be used again afterwards. */
     void (*trim)(void);

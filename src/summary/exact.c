@@ -1,16 +1,19 @@
 #include "summary/exact.h"
 
 #include "base/common.h"
+#include "kernel/box_fields.h"
 #include "kernel/kernel.h"
 #include "kernel/plain.h"
 #include "kernel/select.h"
 
-static void accumulate(const struct engine *engine, struct accum *accum,
+void shmemi_accumulate(const struct engine *engine, struct accum *accum,
                        const struct arrays *arrays, size_t index)
 {
-    memset(accum, 0, sizeof *accum);
-    engine->array_exact(arrays->type, accum, array_x(arrays, index), array_y(arrays, index),
-                        arrays->nlocal);
+    if (arrays->box)
+        shmemi_box_exact(arrays->box, arrays->first_field + index, accum);
+    else
+        engine->array_exact(arrays->type, accum, array_x(arrays, index), array_y(arrays, index),
+                            arrays->nlocal);
 }
 
 /* A GPU's exact sum runs at the speed of its memory, so it has no quicker way. */
@@ -19,8 +22,8 @@ OUT_OF_LINE static void estimate_through_accumulators(const struct engine *engin
                                                       const struct arrays *arrays)
 {
     for (size_t i = 0; i < arrays->count; i++) {
-        struct accum accum;
-        accumulate(engine, &accum, arrays, i);
+        struct accum accum = {0};
+        shmemi_accumulate(engine, &accum, arrays, i);
         shmemi_estimate_accum(&estimates[i], &accum);
     }
 }
@@ -30,6 +33,8 @@ void shmemi_estimate_sums(const struct engine *engine, struct estimate *estimate
 {
     if (arrays->nlocal == 0)
         memset(estimates, 0, arrays->count * sizeof *estimates);
+    else if (arrays->box)
+        shmemi_variant->estimate_box(estimates, arrays);
     else if (engine == &shmemi_host_engine)
         shmemi_variant->estimate_arrays(estimates, arrays);
     else
@@ -54,8 +59,9 @@ struct selection shmemi_decide_sums(enum elem_type type, void *results,
 void shmemi_accumulate_sums(const struct engine *engine, struct accum *accums,
                             const struct arrays *arrays, struct selection selection)
 {
+    memset(accums, 0, selection.count * sizeof *accums);
     for (size_t i = 0; i < selection.count; i++)
-        accumulate(engine, &accums[i], arrays, selection.indices[i]);
+        shmemi_accumulate(engine, &accums[i], arrays, selection.indices[i]);
 }
 
 void shmemi_round_sums(enum elem_type type, void *results, const struct accum *accums,

@@ -27,6 +27,10 @@ struct selection shmemi_decide_sums(enum elem_type type, void *results,
                                     const struct estimate *estimates, size_t count, int parts,
                                     uint32_t *room);
 
+/* Adds one of the arrays. */
+void shmemi_accumulate(const struct engine *engine, struct accum *accum,
+                       const struct arrays *arrays, size_t index);
+
 /* accums[i] is for the i-th of the selection. */
 void shmemi_accumulate_sums(const struct engine *engine, struct accum *accums,
                             const struct arrays *arrays, struct selection selection);

@@ -1,6 +1,7 @@
 #include "summary/ordered.h"
 
 #include "base/common.h"
+#include "kernel/box_fields.h"
 #include "kernel/kernel.h"
 #include "kernel/select.h"
 
@@ -28,8 +29,11 @@ OUT_OF_LINE static void fill_by_array(const struct engine *engine, struct bundle
 {
     for (size_t i = 0; i < arrays->count; i++) {
         struct tree_part part;
-        engine->array_ordered(arrays->type, &part, bundle->start, array_x(arrays, i),
-                              array_y(arrays, i), arrays->nlocal);
+        if (arrays->box)
+            shmemi_box_ordered(arrays->box, arrays->first_field + i, &part, bundle->start);
+        else
+            engine->array_ordered(arrays->type, &part, bundle->start, array_x(arrays, i),
+                                  array_y(arrays, i), arrays->nlocal);
         for (size_t row = 0; row < part.nsubtrees; row++) {
             void *values = bundle_row(bundle, row);
             if (float_else_double(arrays->type))
@@ -59,7 +63,7 @@ void shmemi_make_bundles(const struct engine *engine, const struct bundles *bund
                             .flags = (uint8_t)flags};
         if (nsubtrees == 0 || !bundle_has_values(bundle))
             continue;
-        if (engine == &shmemi_host_engine)
+        if (engine == &shmemi_host_engine && !arrays->box)
             shmemi_variant->subtree_rows(bundle_row(bundle, 0), bundle->row_bytes, &own, start);
         else
             fill_by_array(engine, bundle, &own);

@@ -95,7 +95,7 @@ static void move_host_buffer(enum net_action action, const struct target *target
 /* The device that a transfer needs, or NO_DEVICE. */
 static int device_for(struct target target, const void *local)
 {
-    int device = loaded_gpu() ? shmemi_device_of(local, "the local buffer") : NO_DEVICE;
+    int device = loaded_gpu() ? shmemi_device_of(NULL, local, "the local buffer") : NO_DEVICE;
     return device == NO_DEVICE && target.place.segment == SEGMENT_DEVICE
                ? shmemi_gpu_home(NO_DEVICE)
                : device;

@@ -73,8 +73,13 @@ static void reduce_array(enum elem_type type, const void *x, const void *y, size
         const size_t first = part * cut;
         const void *xs = (const char *)x + first * size,
                    *ys = y ? (const char *)y + first * size : NULL;
-        struct arrays arrays = {type,           OP_SUM,        1, part ? count - cut : cut, xs, 0,
-                                y ? &xs : NULL, y ? &ys : NULL};
+        struct arrays arrays = {type,
+                                OP_SUM,
+                                1,
+                                part ? count - cut : cut,
+                                .x = xs,
+                                .xs = y ? &xs : NULL,
+                                .ys = y ? &ys : NULL};
         bundles.memory = memory[part];
         shmemi_make_bundles(engine, &bundles, &arrays, first, 0);
         shmemi_estimate_sums(engine, &estimates[part], &arrays);

@@ -1,7 +1,7 @@
 """Prototypes, C11 generics and C++ overloads."""
 
 from datatypes import distinct
-from model import Families, Prototype, Routine, functions_of, routines_of
+from model import Families, Prototype, Routine, functions_of, routines_of, substitute
 
 
 def guarded(name: str, lines: list[str]) -> list[str]:
@@ -9,8 +9,13 @@ def guarded(name: str, lines: list[str]) -> list[str]:
     return [f"#ifndef {guard}", f"#define {guard}", "", *lines, "", "#endif"]
 
 
+def with_c_linkage(lines: list[str]) -> list[str]:
+    opening = ["#ifdef __cplusplus", 'extern "C" {', "#endif"]
+    return [*opening, *lines, "", "#ifdef __cplusplus", "}", "#endif"]
+
+
 def prototypes(families: Families, prefix: str = "") -> list[str]:
-    lines = ["#ifdef __cplusplus", 'extern "C" {', "#endif"]
+    lines = []
     for page, family in families.items():
         lines += ["", f"/* {page}(3) */"]
         for routine in family:
@@ -18,12 +23,12 @@ def prototypes(families: Families, prefix: str = "") -> list[str]:
             for function in routine.functions():
                 prototype = function.prototype
                 lines.append(f"{attribute}{prototype.renamed(prefix + prototype.name)};")
-    return [*lines, "", "#ifdef __cplusplus", "}", "#endif"]
+    return with_c_linkage(lines)
 
 
 def associations(routine: Routine, form: Prototype, patterns: list[str]) -> list[str]:
     return [
-        f"{pattern.format(datatype.c_type)}: {form.of_type(datatype).name}"
+        f"{substitute(pattern, datatype)}: {form.of_type(datatype).name}"
         for datatype in distinct(routine.types)
         for pattern in patterns
     ]
@@ -37,7 +42,7 @@ def generic_macro(routine: Routine) -> str:
     if routine.has_context_form:
         # A context cannot be dereferenced, so these select by the pointer's own type.
         plain, with_context = routine.forms()
-        patterns = ["{} *", "const {} *"] if "const" in selector.c_type else ["{} *"]
+        patterns = ["TYPE *", "const TYPE *"] if "const" in selector.c_type else ["TYPE *"]
         arguments, passed = "...", "__VA_ARGS__"
         lines = [
             "_Generic(SHMEMI_FIRST(__VA_ARGS__, 0)",
@@ -51,15 +56,16 @@ def generic_macro(routine: Routine) -> str:
         arguments = ", ".join(names + ["..."] * (len(names) < len(parameters)))
         passed = arguments.replace("...", "__VA_ARGS__")
         star = "*" if "*" in selector.c_type else ""
+        pointee = selector.c_type.removeprefix("const ").strip("* ")
         lines = [
             f"_Generic({star}({selector.name})",
-            *associations(routine, routine.prototype, ["{}"]),
+            *associations(routine, routine.prototype, [pointee]),
         ]
     selection = ", \\\n        ".join(lines)
     return f"#define {routine.generic_name}({arguments}) \\\n    {selection})({passed})"
 
 
-def overloads(routine: Routine, c_functions: set[Prototype]) -> list[str]:
+def overloads(routine: Routine, c_functions: set[Prototype], linkage: str) -> list[str]:
     lines = []
     for form in routine.forms():
         for datatype in distinct(routine.types):
@@ -67,17 +73,17 @@ def overloads(routine: Routine, c_functions: set[Prototype]) -> list[str]:
             overload = target.renamed(routine.generic_name)
             arguments = ", ".join(parameter.name for parameter in target.parameters)
             if overload not in c_functions:
-                lines.append(f"inline {overload} {{ return {target.name}({arguments}); }}")
+                lines.append(f"{linkage} {overload} {{ return {target.name}({arguments}); }}")
     return lines
 
 
-def generics(families: Families) -> list[str]:
+def generics(families: Families, linkage: str) -> list[str]:
     routines = [routine for routine in routines_of(families) if routine.has_generic]
     c_functions = {function.prototype for function in functions_of(families)}
     return [
         "#if defined(__cplusplus)",
         'extern "C++" {',
-        *(line for routine in routines for line in overloads(routine, c_functions)),
+        *(line for routine in routines for line in overloads(routine, c_functions, linkage)),
         "}",
         "#elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L",
         *map(generic_macro, routines),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from datatypes import Types
 from model import Prototype, Routine
-from routines import EVERYTHING, EXTENSIONS
+from routines import EXTENSIONS, MPI, PAGES
 
 ROOT = Path(__file__).resolve().parents[3]
 DATE = "2026-12-25"
@@ -62,8 +62,9 @@ def declarations(routines: list[Routine]) -> list[str]:
 
 
 def synopsis(page: str) -> str:
-    family = EVERYTHING[page]
-    lines = [f".B #include <{'shmemx' if page in EXTENSIONS else 'shmem'}.h>"]
+    family = PAGES[page]
+    header = "shmemx_mpi" if page in MPI else "shmemx" if page in EXTENSIONS else "shmem"
+    lines = [f".B #include <{header}.h>"]
     lines += declarations([routine for routine in family if not routine.deprecated])
     if deprecated := [routine for routine in family if routine.deprecated]:
         lines += [".PP", "Deprecated:", *declarations(deprecated)]
@@ -94,10 +95,10 @@ def variables() -> str:
 
 def page(name: str, section: int) -> list[str]:
     if section == 7:
-        pages = (f".TP\n.BR {page} (3)\n{fill(summary(page))}" for page in EVERYTHING)
+        pages = (f".TP\n.BR {page} (3)\n{fill(summary(page))}" for page in PAGES)
         parts = {"PAGES": "\n".join(pages), "VARIABLES": variables()}
     else:
-        names = (r.generic_name for r in EVERYTHING[name] if r.has_generic or not r.types)
+        names = (r.generic_name for r in PAGES[name] if r.has_generic or not r.types)
         parts = {"NAMES": ",\n".join(dict.fromkeys(names)) + "\n", "SYNOPSIS": synopsis(name)}
     text = template(name, section).replace("@NAMES@ ", "@NAMES@")
     filled = re.sub(r"@([A-Z]+)@", lambda match: parts[match.group(1)], text)
@@ -108,13 +109,14 @@ def page(name: str, section: int) -> list[str]:
 def aliases() -> list[str]:
     """Lines of a public name and the page that it opens."""
     headers = "".join(
-        (ROOT / "include" / name).read_text() for name in ("shmem_types.h", "shmem.h")
+        (ROOT / "include" / name).read_text()
+        for name in ("shmem_types.h", "shmem.h", "reproshmem/shmemx_types.h")
     )
     identifiers = set(re.findall(r"\b(?:_?SHMEMX?_[A-Z_]+|shmemx?_\w+_t)\b", headers))
     lines = []
-    for name, family in EVERYTHING.items():
+    for name, family in PAGES.items():
         functions = {f.prototype.name for routine in family for f in routine.functions()}
-        names = functions | {f"p{function}" for function in functions}
+        names = functions | {f"p{function}" for function in functions if name not in MPI}
         names |= {routine.generic_name for routine in family if routine.has_generic}
         for pattern in " ".join(re.findall(r'^\.\\" also: (.*)', template(name, 3))).split():
             names |= {word for word in identifiers if fnmatchcase(word, pattern)}

@@ -87,6 +87,7 @@ class Routine:
     has_generic: bool = False
     deprecated: bool = False
     returns: bool = True
+    is_local: bool = False  # it needs no job, and the library for MPI programs has it too
 
     @property
     def prototype(self) -> Prototype:
@@ -123,6 +124,14 @@ Families = dict[str, list[Routine]]
 
 def routines_of(families: Families) -> list[Routine]:
     return [routine for family in families.values() for routine in family]
+
+
+def local_part(families: Families, is_local: bool = True) -> Families:
+    parts = {
+        page: [routine for routine in family if routine.is_local == is_local]
+        for page, family in families.items()
+    }
+    return {page: family for page, family in parts.items() if family}
 
 
 def functions_of(families: Families) -> list[Function]:

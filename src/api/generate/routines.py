@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import datatypes as dt
-from model import Families, Routine
+from model import Families, Routine, local_part
 from rows import (
     ACCUM,
     ACTIVE_SET,
+    BOX,
     CONFIG,
     STRIDES,
     TEAM,
@@ -15,8 +16,11 @@ from rows import (
     contiguous,
     for_long,
     forward,
+    local,
     movement,
     old,
+    over_box,
+    over_communicator,
     over_values,
     put_signal,
     reduction,
@@ -246,6 +250,32 @@ COLLECTIVES: Families = {
     "shmem_sum_inscan": [scan("inscan", "true"), scan("exscan", "false")],
 }
 
+ACCUMULATORS = [
+    forward(f"void shmemx_accum_init({ACCUM})"),
+    Routine(
+        f"void shmemx_TYPENAME_accum_add({ACCUM}, TYPE x)",
+        "shmemi_api_TYPENAME_accum_add(accum, x, R);",
+        dt.FLOAT_DOUBLE,
+        has_generic=True,
+    ),
+    *(
+        forward(f"void shmemx_TYPENAME_accum_add_{name_and_parameters}", types=dt.FLOAT_DOUBLE)
+        for name_and_parameters in (
+            f"array({ACCUM}, const TYPE *x, size_t n, ptrdiff_t stride)",
+            f"dot({ACCUM}, const TYPE *x, const TYPE *y, size_t n)",
+            f"box({ACCUM}s, {BOX}, size_t nfields)",
+        )
+    ),
+    forward(f"void shmemx_accum_merge({ACCUM}, const shmemx_accum_t *other)"),
+    forward(f"void shmemx_accum_subtract({ACCUM}, const shmemx_accum_t *other)"),
+    Routine(
+        f"TYPE shmemx_TYPENAME_accum_value(const {ACCUM})",
+        "TYPE value; shmemi_api_accum_value(R, accum, &value); return value;",
+        dt.FLOAT_DOUBLE,
+    ),
+]
+ACCUM_REDUCE = forward(f"int shmemx_accum_reduce({TEAM}, {ACCUM}s, size_t count)", more="CALL_SITE")
+
 EXTENSIONS: Families = {
     "shmemx_team_set_reduce_mode": [
         forward(f"int shmemx_team_set_reduce_mode({TEAM}, shmemx_reduce_mode_t mode)"),
@@ -283,6 +313,7 @@ EXTENSIONS: Families = {
             "results, (const void *const *)xs, (const void *const *)ys, nlocal, ndots",
         ),
     ],
+    "shmemx_global_sum_box": [over_box(operation) for operation in ("sum", "max", "min")],
     "shmemx_sum_by_key": [
         over_values(
             "sum_by_key",
@@ -302,35 +333,22 @@ EXTENSIONS: Families = {
             "dest, plan, values",
         ),
     ],
-    "shmemx_accum_init": [
-        forward(f"void shmemx_accum_init({ACCUM})"),
-        Routine(
-            f"void shmemx_TYPENAME_accum_add({ACCUM}, TYPE x)",
-            "shmemi_api_TYPENAME_accum_add(accum, x, R);",
-            dt.FLOAT_DOUBLE,
-            has_generic=True,
-        ),
-        forward(
-            f"void shmemx_TYPENAME_accum_add_array({ACCUM}, const TYPE *x, size_t n, "
-            "ptrdiff_t stride)",
-            types=dt.FLOAT_DOUBLE,
-        ),
-        forward(
-            f"void shmemx_TYPENAME_accum_add_dot({ACCUM}, const TYPE *x, const TYPE *y, size_t n)",
-            types=dt.FLOAT_DOUBLE,
-        ),
-        forward(f"void shmemx_accum_merge({ACCUM}, const shmemx_accum_t *other)"),
-        forward(f"int shmemx_accum_reduce({TEAM}, {ACCUM}s, size_t count)", more="CALL_SITE"),
-        Routine(
-            f"TYPE shmemx_TYPENAME_accum_value(const {ACCUM})",
-            "TYPE value; shmemi_api_accum_value(R, accum, &value); return value;",
-            dt.FLOAT_DOUBLE,
-        ),
-    ],
+    "shmemx_accum_init": [*map(local, ACCUMULATORS), ACCUM_REDUCE],
     "shmemx_malloc_device": [
         forward("void *shmemx_malloc_device(size_t size)"),
-        forward("int shmemx_cuda_set_stream(void *stream)"),
+        local(forward("int shmemx_cuda_set_stream(void *stream)")),
     ],
+}
+
+MPI: Families = {
+    "shmemx_mpi_global_sum": [
+        over_communicator(routine)
+        for routine in (
+            *EXTENSIONS["shmemx_global_sum"],
+            *EXTENSIONS["shmemx_global_sum_box"],
+            ACCUM_REDUCE,
+        )
+    ]
 }
 
 # Each group becomes one file of wrappers.
@@ -339,7 +357,9 @@ GROUPS = {
     "rma": RMA,
     "atomics": ATOMICS,
     "collectives": COLLECTIVES,
-    "extensions": EXTENSIONS,
+    "extensions": local_part(EXTENSIONS, is_local=False),
+    "local": local_part(EXTENSIONS),
 }
 STANDARD = CONTROL | RMA | ATOMICS | COLLECTIVES
 EVERYTHING = STANDARD | EXTENSIONS
+PAGES = EVERYTHING | MPI

@@ -15,6 +15,7 @@ STRIDES = "ptrdiff_t dst, ptrdiff_t sst"
 ACTIVE_SET = "int PE_start, int logPE_stride, int PE_size"
 CONFIG = "const shmem_team_config_t *"
 ACCUM = "shmemx_accum_t *accum"
+BOX = "const shmemx_TYPENAME_box_t *box"
 
 
 def call(declaration: str, entry: str, arguments: str, types: Types = ()) -> Routine:
@@ -185,6 +186,26 @@ def scan(name: str, inclusive: str) -> Routine:
 def over_values(name: str, parameters: str, entry: str, arguments: str, op: str = "sum") -> Routine:
     declaration = f"int shmemx_TYPENAME_{name}({TEAM}, {parameters})"
     return with_op(call(declaration, entry, f"team, {arguments}, CALL_SITE", dt.FLOAT_DOUBLE), op)
+
+
+def over_box(op: str) -> Routine:
+    parameters = f"TYPE *results, {BOX}, size_t nfields"
+    return over_values(f"global_{op}_box", parameters, "global_box", "results, box, nfields", op)
+
+
+def local(routine: Routine) -> Routine:
+    return replace(routine, is_local=True)
+
+
+def over_communicator(routine: Routine) -> Routine:
+    """The twin of a routine over a team."""
+    declaration = routine.declaration.replace("shmemx_", "shmemx_mpi_", 1)
+    body = routine.body.replace("shmemi_api_", "shmemi_comm_").replace(", CALL_SITE", "")
+    return replace(
+        routine,
+        declaration=declaration.replace(TEAM, "MPI_Comm comm"),
+        body=body.replace("R, team", "R, calls, comm"),
+    )
 
 
 def for_long(routine: Routine) -> Routine:

@@ -7,6 +7,7 @@
 
 #include "pshmem.h"
 #include "reproshmem/shmem_routines.h"
+#include "reproshmem/shmemx_local_routines.h"
 #include "reproshmem/shmemx_routines.h"
 
 #include "api/entry.h"

@@ -1,0 +1,11 @@
+/* Reductions whose parts may be combined in any order: maxima, minima, and sums in fast mode. */
+#ifndef SUMMARY_ANY_ORDER_H
+#define SUMMARY_ANY_ORDER_H
+
+#include "arith/engine.h"
+#include "kernel/arrays.h"
+
+/* Sets a float or double on the host for each array. */
+void shmemi_reduce_parts(const struct engine *engine, void *values, const struct arrays *arrays);
+
+#endif
