@@ -52,6 +52,9 @@ include tests/headers/local.mk
 include tests/unit/local.mk
 include tests/arith/local.mk
 include tests/summary/local.mk
+include tests/box/local.mk
+include tests/mpi/local.mk
+include tests/fortran/local.mk
 include tests/gpu/local.mk
 include tests/tools/local.mk
 include tests/release/local.mk

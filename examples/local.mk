@@ -11,3 +11,6 @@ examples_modes_LDFLAGS = -no-install
 noinst_PROGRAMS += examples/poisson_cg
 examples_poisson_cg_LDADD = libreproshmem.la
 examples_poisson_cg_LDFLAGS = -no-install
+
+# This needs an MPI, so only its test builds it.
+EXTRA_DIST += examples/ocean_budget.f90

@@ -23,6 +23,8 @@ struct tile {
     int west, east, south, north; /* the neighbouring PEs */
     int width, height;            /* of the array that holds a field: the same on every PE */
     double *fields;               /* symmetric */
+    double *areas;                /* of a cell in each row */
+    bool *is_ocean;               /* for the tile's own points */
 };
 
 static void *or_exit(void *memory)
@@ -72,13 +74,17 @@ static double cell_area(int y)
     return 1 - latitude * latitude;
 }
 
-static void set_fields(const struct tile *tile)
+static void set_fields(struct tile *tile)
 {
+    tile->areas = or_exit(calloc((size_t)tile->ny, sizeof(double)));
+    tile->is_ocean = or_exit(calloc((size_t)tile->nx * tile->ny, sizeof(bool)));
     for (int j = 0; j < tile->ny; j++)
         for (int i = 0; i < tile->nx; i++) {
             int x = tile->x0 + i;
             int y = tile->y0 + j;
             double eddy = (x * 37 + y * y * 11) % 101 / 101.0 - 0.5;
+            tile->areas[j] = cell_area(y);
+            tile->is_ocean[j * tile->nx + i] = is_ocean(x, y);
             *at(tile, TEMPERATURE, i, j) = 271 + 30 * cell_area(y) + eddy;
             *at(tile, SALINITY, i, j) = 35 + eddy / 3;
             *at(tile, HEAT_FLUX, i, j) = 400 * eddy; /* nearly cancels, so its sum is delicate */
@@ -118,29 +124,25 @@ static void diffuse(const struct tile *tile, int field)
     free(next);
 }
 
-/* Packs the ocean points, leaving out land and halos. The areas ride along as one more field, so a
- * single exchange gives every numerator and the denominator. */
+/* A box describes the ocean points where they lie, without land and halos. A stride of 0 repeats an
+ * area along its row, and gives every field the same areas and the same mask. */
 static void ocean_means(const struct tile *tile, double means[FIELDS])
 {
-    size_t capacity = (size_t)tile->nx * tile->ny;
-    double *packed = or_exit(calloc((FIELDS + 1) * capacity, sizeof *packed));
-    size_t points = 0;
-    for (int j = 0; j < tile->ny; j++)
-        for (int i = 0; i < tile->nx; i++) {
-            if (!is_ocean(tile->x0 + i, tile->y0 + j))
-                continue;
-            double area = cell_area(tile->y0 + j);
-            for (int field = 0; field < FIELDS; field++)
-                packed[field * capacity + points] = area * *at(tile, field, i, j);
-            packed[FIELDS * capacity + points] = area;
-            points++;
-        }
+    shmemx_double_box_t box = {
+        .ndims = 2,
+        .extents = {(size_t)tile->nx, (size_t)tile->ny},
+        .values = {at(tile, 0, 0, 0), {1, tile->width}, (ptrdiff_t)tile->width * tile->height},
+        .weights = {tile->areas, {0, 1}, 0},
+        .mask = {tile->is_ocean, {1, tile->nx}, 0, sizeof(bool)},
+    };
+    shmemx_double_global_sum_box(SHMEM_TEAM_WORLD, means, &box, FIELDS);
 
-    double sums[FIELDS + 1];
-    shmemx_double_global_sum_fields(SHMEM_TEAM_WORLD, sums, packed, points, FIELDS + 1, capacity);
+    double ocean_area;
+    box.values = box.weights;
+    box.weights.first = NULL;
+    shmemx_double_global_sum_box(SHMEM_TEAM_WORLD, &ocean_area, &box, 1);
     for (int field = 0; field < FIELDS; field++)
-        means[field] = sums[field] / sums[FIELDS];
-    free(packed);
+        means[field] /= ocean_area;
 }
 
 int main(int argc, char **argv)
@@ -171,6 +173,8 @@ int main(int argc, char **argv)
         for (int field = 0; field < FIELDS; field++)
             printf("%-12s %-24.17g %a\n", field_names[field], means[field], means[field]);
 
+    free(tile.areas);
+    free(tile.is_ocean);
     shmem_free(tile.fields);
     shmem_finalize();
     return EXIT_SUCCESS;

@@ -7,9 +7,9 @@ top=$PWD
 
 # shellcheck disable=SC2034 # for the scripts that source this one
 {
-    BUILD_PACKAGES=(autoconf automake g++ gcc libpmix-dev libtool libucx-dev libxxhash-dev make
-        openmpi-bin pkg-config python3)
-    TEST_PACKAGES=(iproute2 libcunit1-dev libmpfr-dev libopenmpi-dev procps)
+    BUILD_PACKAGES=(autoconf automake g++ gcc gfortran libpmix-dev libtool libucx-dev libxxhash-dev
+        make openmpi-bin pkg-config python3)
+    TEST_PACKAGES=(iproute2 libcunit1-dev libmpfr-dev libmpich-dev libopenmpi-dev mpich procps)
 }
 
 die() {

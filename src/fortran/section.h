@@ -13,7 +13,7 @@ enum { SECTION_ABSENT = -1, SECTION_MOST_RANK = BOX_DIMS };
 /* The type section_t of reproshmem_sections. Programs hold copies of it, so it must not change. */
 struct section {
     int64_t rank, element_bytes;
-    int64_t extents[SECTION_MOST_RANK]; /* the last is negative in an array of assumed size */
+    int64_t extents[SECTION_MOST_RANK]; /* -1 for an empty dimension, or an assumed size */
     void *first;                        /* NULL if it is empty */
     char *second[SECTION_MOST_RANK];    /* the next element in each dimension, or the first */
 };
@@ -34,7 +34,7 @@ struct sections {
 size_t shmemi_box_of_sections(struct refusal *refusal, struct box *box, struct sections sections,
                               const char *result_name, bool is_dot);
 
-/* These two end the job on a misuse. */
+/* These two end the job on a misuse. Neither of these shapes is known to have a size. */
 void shmemi_check_same_shape(const int64_t *dest, int64_t dest_rank, const int64_t *source,
                              int64_t source_rank);
 /* Describes dest as a box's values, and source as its weights. Returns false if they are empty. */

@@ -47,6 +47,21 @@ released_in_1_0() {
 
 released_in_1_1() {
     echo shmemx_key_plan_{create,destroy} shmemx_{float,double}_sum_by_plan
+    echo shmemx_{float,double}_{global_{sum,max,min}_box,accum_add_box} shmemx_accum_subtract
+}
+
+# What shmemx_mpi.h and the Fortran modules compile into programs. These have no twin with a p.
+bindings_of_both() { echo shmemi_fortran_accum_add; }
+
+bindings_of_libreproshmem() {
+    bindings_of_both
+    printf '%s\n' shmemi_fortran_{global,put,get,check_shapes,allocate}
+}
+
+bindings_of_libreproshmem_mpi() {
+    bindings_of_both
+    printf '%s\n' shmemi_fortran_mpi_global shmemi_mpi_{merge,accum_reduce} \
+        shmemi_mpi_{float,double}_global_{{sum,max,min}{,_box},dot,dots,sum_fields}
 }
 
 released_symbols() {

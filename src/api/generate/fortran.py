@@ -2,7 +2,7 @@
 
 Beside plain Fortran, a template has these lines:
 
-    @for SET@ ... @end@     repeats what is between them, for each member of a set of SETS
+    @for SET...@ ... @end@  repeats what is between them, for each choice of members of these SETS
     @interface NAME...@     interface bodies for these C routines, from the routine table
     @constants PREFIX@      the integer constants of shmem_types.h that start with it
 
@@ -10,6 +10,7 @@ A member of a set gives the values of placeholders, such as @KIND@.
 """
 
 import re
+from collections import ChainMap
 from itertools import product
 from pathlib import Path
 
@@ -36,6 +37,7 @@ COMPLEX = [
     kind("complex64", "complex(c_double_complex)", "complexd"),
 ]
 MOVABLE = [*INTEGER, *REAL, *COMPLEX, kind("logical", "logical", "")]
+ARRAYS = [{"RANK": str(rank), "DIMS": f"({', '.join(':' * rank)})"} for rank in range(1, 5)]
 
 SETS = {
     "real": REAL,
@@ -43,10 +45,8 @@ SETS = {
     "movable": MOVABLE,
     "described": [*MOVABLE, kind("accum", "type(shmemx_accum_t)", "")],
     "transfer": with_each("OP", "put get", MOVABLE),
-    "allocation": [
-        {**member, "RANK": str(rank), "COLONS": ", ".join(":" * rank)}
-        for member, rank in product(MOVABLE, range(1, 5))
-    ],
+    "array": ARRAYS,
+    "rank": [{"RANK": "0", "DIMS": ""}, *ARRAYS],
     "global": with_each("OP", "sum max min dot", REAL),
     "extreme": with_each("OP", "max min", REAL),
     "reduction": [
@@ -115,10 +115,11 @@ def constants(prefix: str) -> list[str]:
 
 
 def repeated(match: re.Match[str]) -> str:
-    def for_member(member: Member) -> str:
-        return re.sub(r"@([A-Z]+)@", lambda name: member[name.group(1)], match.group(2))
+    def for_choice(members: tuple[Member, ...]) -> str:
+        values = ChainMap(*members)
+        return re.sub(r"@([A-Z]+)@", lambda name: values[name.group(1)], match.group(2))
 
-    return "".join(map(for_member, SETS[match.group(1)]))
+    return "".join(map(for_choice, product(*(SETS[name] for name in match.group(1).split()))))
 
 
 def expanded(line: str) -> list[str]:
@@ -133,5 +134,5 @@ def expanded(line: str) -> list[str]:
 def module(name: str) -> list[str]:
     template = (ROOT / f"src/fortran/{name}.f90.in").read_text()
     flags = re.MULTILINE | re.DOTALL
-    text = re.sub(r"^ *@for (\w+)@\n(.*?)^ *@end@\n", repeated, template, flags=flags)
+    text = re.sub(r"^ *@for ([\w ]+)@\n(.*?)^ *@end@\n", repeated, template, flags=flags)
     return [result for line in text.splitlines() for result in expanded(line)]

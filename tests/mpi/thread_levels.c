@@ -1,0 +1,130 @@
+/* When a waiting PE may call MPI. This program is its own MPI, of MPICH's family, and counts. */
+#include <pthread.h>
+#include <string.h>
+
+#include "base/mpi_progress.h"
+#include "cunit_tap.h"
+
+enum { SINGLE, FUNNELED, SERIALIZED, MULTIPLE, COMM_SELF = 0x44000001 };
+
+static int is_initialized, is_finalized, level, probes;
+static pthread_t main_thread;
+static int (*on_finalize)(void);
+
+/* The library finds these by their names. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+int PMPI_Get_library_version(char *text, int *length)
+{
+    *length = sprintf(text, "MPICH Version: 4");
+    return 0;
+}
+
+int PMPI_Initialized(int *flag)
+{
+    *flag = is_initialized;
+    return 0;
+}
+
+int PMPI_Finalized(int *flag)
+{
+    *flag = is_finalized;
+    return 0;
+}
+
+int PMPI_Query_thread(int *provided)
+{
+    CU_ASSERT(is_initialized && !is_finalized);
+    *provided = level;
+    return 0;
+}
+
+int PMPI_Is_thread_main(int *flag)
+{
+    *flag = pthread_equal(pthread_self(), main_thread);
+    return 0;
+}
+
+int PMPI_Comm_create_keyval(void *copy, int (*on_delete)(void), int *key, void *state)
+{
+    (void)copy, (void)state;
+    on_finalize = on_delete;
+    *key = 1;
+    return 0;
+}
+
+int PMPI_Comm_set_attr(int comm, int key, void *value)
+{
+    (void)value;
+    return comm != COMM_SELF || key != 1;
+}
+
+int PMPI_Iprobe(int source, int tag, int comm, int *flag, void *status)
+{
+    (void)status;
+    CU_ASSERT(source == 0 && tag >= 0 && tag <= 32767 && comm == COMM_SELF);
+    *flag = 0;
+    probes++;
+    return 0;
+}
+
+static bool probes_here(void)
+{
+    const int before = probes;
+    const bool has_driven = shmemi_drive_mpi();
+    CU_ASSERT_EQUAL(probes - before, has_driven);
+    return has_driven;
+}
+
+static void *probe_and_tell(void *has_probed)
+{
+    *(bool *)has_probed = probes_here();
+    return NULL;
+}
+
+static bool probes_in_another_thread(void)
+{
+    pthread_t thread;
+    bool has_probed = false;
+    CU_ASSERT_EQUAL_FATAL(pthread_create(&thread, NULL, probe_and_tell, &has_probed), 0);
+    pthread_join(thread, NULL);
+    return has_probed;
+}
+
+static void only_while_running(void)
+{
+    shmemi_look_for_mpi();
+    CU_ASSERT_FATAL(program_has_mpi());
+    CU_ASSERT(!probes_here());
+    is_initialized = is_finalized = 1;
+    CU_ASSERT(!probes_here());
+    is_finalized = 0;
+    CU_ASSERT(probes_here());
+}
+
+static void within_the_level(void)
+{
+    for (level = SINGLE; level <= MULTIPLE; level++) {
+        CU_ASSERT_EQUAL(probes_here(), level != SERIALIZED);
+        CU_ASSERT_EQUAL(probes_in_another_thread(), level == MULTIPLE);
+    }
+}
+
+static void not_once_finalize_has_begun(void)
+{
+    level = MULTIPLE;
+    CU_ASSERT_FATAL(on_finalize != NULL);
+    on_finalize();
+    CU_ASSERT(!probes_here() && !probes_in_another_thread());
+}
+
+int main(void)
+{
+    main_thread = pthread_self();
+    const CU_TestInfo tests[] = {
+        {"MPI is driven only between its start and its end", only_while_running},
+        {"only by the threads that its level allows", within_the_level},
+        {"and by none once MPI_Finalize has begun", not_once_finalize_has_begun},
+        CU_TEST_INFO_NULL};
+    return run_suite("MPI's progress", tests);
+}
