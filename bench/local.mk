@@ -1,8 +1,8 @@
 # `make bench` prints every table. bench/run lists the collective ones, which TABLES selects.
-BENCH_LAUNCHED = bench/busy_target bench/hello bench/one_sided bench/reduce bench/solver
-EXTRA_PROGRAMS += bench/busy_target bench/hello bench/one_sided bench/reduce bench/solver
+BENCH_LAUNCHED = bench/busy_target bench/hello bench/model bench/one_sided bench/reduce bench/solver
+EXTRA_PROGRAMS += bench/busy_target bench/hello bench/model bench/one_sided bench/reduce bench/solver
 CLEANFILES += $(BENCH_LAUNCHED)
-EXTRA_DIST += bench/chart.py bench/run
+EXTRA_DIST += bench/chart.py bench/fortran_call.f90 bench/run
 
 bench_busy_target_SOURCES = bench/busy_target.c bench/measure.h
 bench_busy_target_LDADD = libreproshmem.la
@@ -21,20 +21,28 @@ bench_reduce_CPPFLAGS = $(AM_CPPFLAGS) $(shell $(MPICC) --showme:compile)
 bench_reduce_LDADD = libreproshmem.la -lm
 bench_reduce_LDFLAGS = -no-install $(shell $(MPICC) --showme:link)
 
-bench_solver_SOURCES = bench/measure.h bench/solver.c bench/solver.h bench/solver_plain.c
+bench_solver_SOURCES = bench/measure.h bench/rounds.h bench/solver.c bench/solver.h \
+	bench/solver_plain.c
 bench_solver_CPPFLAGS = $(bench_reduce_CPPFLAGS)
 bench_solver_LDADD = $(bench_reduce_LDADD)
 bench_solver_LDFLAGS = $(bench_reduce_LDFLAGS)
+
+bench_model_SOURCES = bench/measure.h bench/model.c bench/model.h bench/model_plain.c \
+	bench/rounds.h bench/solver.h bench/solver_plain.c
+bench_model_CPPFLAGS = $(bench_reduce_CPPFLAGS)
+bench_model_LDADD = libreproshmem_mpi.la $(bench_reduce_LDADD)
+bench_model_LDFLAGS = $(bench_reduce_LDFLAGS)
 
 # The yardsticks must be vectorised, which gcc does not do for these loops at -O2. They are
 # aligned, since a loop that straddles two cache lines can take twice as long.
 bench/one_sided.o bench/reduce-reduce_bare.o bench/reduce-reduce_data.o: \
 	override CFLAGS += -O3 -falign-loops=64
-bench/solver-solver_plain%o: override CFLAGS += -O3 -falign-loops=64 -ffp-contract=fast
+bench/solver-solver_plain.o bench/model-solver_plain.o bench/model-model_plain.o: \
+	override CFLAGS += -O3 -falign-loops=64 -ffp-contract=fast
 
 .PHONY: bench bench-collectives
 bench-collectives: $(BUILT_SOURCES)
-	@$(MAKE) $(AM_MAKEFLAGS) $(BENCH_LAUNCHED) $(pkglib_LTLIBRARIES)
+	@$(MAKE) $(AM_MAKEFLAGS) $(BENCH_LAUNCHED) $(lib_LTLIBRARIES) $(pkglib_LTLIBRARIES)
 	@$(AM_TESTS_ENVIRONMENT) PEERS='$(PEERS)' $(srcdir)/bench/run $(TABLES)
 
 # One after the other, also under make -j.

@@ -8,13 +8,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "measure.h"
+#include "rounds.h"
 
 /* The library's contenders have the values of their modes. */
 enum { PLAIN = 3, CONTENDERS };
-enum { ROUNDS = 21, MIN_CALLS = 2, MOST_FIELDS = 1000, SPREAD = 20, PAGE = 4096 };
-
-static const double ROUND_SECONDS = 0.004;
+enum { MOST_FIELDS = 1000, SPREAD = 20, PAGE = 4096 };
 
 static const char USAGE[] =
     "usage: solver float|double DATA WORK...\n"
@@ -39,21 +37,6 @@ struct work {
 
 static int pe, npes;
 static double results[MOST_FIELDS];
-
-_Noreturn static void fail(const char *message)
-{
-    fprintf(stderr, "%s\n", message);
-    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-    exit(EXIT_FAILURE);
-}
-
-static uint64_t hash(uint64_t stream, uint64_t index)
-{
-    uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15U ^ stream * 0xd1342543de82ef95U;
-    bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93U;
-    bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93U;
-    return bits ^ bits >> 32;
-}
 
 static double load(const struct work *work, const void *array, size_t index)
 {
@@ -86,8 +69,9 @@ static char *make_values(const struct work *work, enum data data, bool are_facto
     return values;
 }
 
-static void sum(const struct work *work, int contender, uint64_t call)
+static void sum(const void *given, int contender, uint64_t call)
 {
+    const struct work *work = given;
     const void *x = work->data == MIXED && hash(0, call) % 4 == 0 ? work->balanced : work->x;
     size_t length = work->length, nfields = work->nfields;
     if (work->data == CHANGING)
@@ -133,39 +117,6 @@ static void check(const struct work *work)
     }
 }
 
-/* The slowest PE's seconds for a call. An untimed call first fills the caches and aligns the PEs.
- */
-static double run_round(const struct work *work, int contender, long calls)
-{
-    static uint64_t call;
-    choose(contender);
-    sum(work, contender, call++);
-    double start = seconds_now();
-    for (long i = 0; i < calls; i++)
-        sum(work, contender, call++);
-    double seconds = (seconds_now() - start) / (double)calls;
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    return seconds;
-}
-
-static void measure(const struct work *work, double medians[CONTENDERS])
-{
-    long calls[CONTENDERS];
-    double seconds[CONTENDERS][ROUNDS];
-    for (int c = 0; c < CONTENDERS; c++) {
-        calls[c] = MIN_CALLS;
-        for (int trial = 0; trial < 3; trial++)
-            calls[c] = MIN_CALLS + (long)(ROUND_SECONDS / run_round(work, c, calls[c]));
-    }
-    for (int round = 0; round < ROUNDS; round++)
-        for (int turn = 0; turn < CONTENDERS; turn++) {
-            int c = round % 2 ? CONTENDERS - 1 - turn : turn;
-            seconds[c][round] = run_round(work, c, calls[c]);
-        }
-    for (int c = 0; c < CONTENDERS; c++)
-        medians[c] = median(seconds[c], ROUNDS);
-}
-
 static void print_row(struct work work, const char *name)
 {
     bool is_dot = strncmp(name, "dot:", 4) == 0;
@@ -183,7 +134,7 @@ static void print_row(struct work work, const char *name)
 
     double t[CONTENDERS];
     check(&work);
-    measure(&work, t);
+    measure((struct contest){CONTENDERS, choose, sum}, &work, t);
     if (pe == 0)
         printf("%12s %9.2f %9.2f %9.2f %9.2f | %10.2f %13.2f %11.2f\n", name, 1e6 * t[PLAIN],
                1e6 * t[0], 1e6 * t[1], 1e6 * t[2], t[0] / t[PLAIN], t[1] / t[PLAIN],

@@ -9,7 +9,8 @@
  * count is at least 16. */
 typedef void plain_sums_fn(void *sums, const void *x, const void *y, size_t count, size_t nfields);
 
-/* With the widest vectors that this processor has, unless SHMEM_ISA names narrower ones. */
+/* The widest vectors that this processor has, unless SHMEM_ISA names narrower ones. */
+int plain_vector_bytes(void);
 plain_sums_fn *plain_sums_for(bool is_float);
 
 #endif

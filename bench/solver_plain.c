@@ -75,15 +75,26 @@ DEFINE_SUMS(floats_64, __attribute__((target("avx512f"))), 64, float)
 DEFINE_SUMS(doubles_64, __attribute__((target("avx512f"))), 64, double)
 #endif
 
-plain_sums_fn *plain_sums_for(bool is_float)
+int plain_vector_bytes(void)
 {
 #ifdef __x86_64__
     const char *isa = getenv("SHMEM_ISA");
     bool allows_32 = !isa || strcasecmp(isa, "sse2") != 0;
     bool allows_64 = allows_32 && (!isa || strcasecmp(isa, "avx2") != 0);
-    if (allows_64 && __builtin_cpu_supports("avx512f"))
-        return is_float ? floats_64 : doubles_64;
+    if (allows_64 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
+        return 64;
     if (allows_32 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return 32;
+#endif
+    return 16;
+}
+
+plain_sums_fn *plain_sums_for(bool is_float)
+{
+#ifdef __x86_64__
+    if (plain_vector_bytes() == 64)
+        return is_float ? floats_64 : doubles_64;
+    if (plain_vector_bytes() == 32)
         return is_float ? floats_32 : doubles_32;
 #endif
     return is_float ? floats_16 : doubles_16;

@@ -27,8 +27,8 @@ void shmemi_check_within_segment(struct refusal *refusal, const void *address, s
 int shmemi_locate_buffer(struct refusal *refusal, const void *address, size_t bytes,
                          const char *argument)
 {
-    if (bytes == 0 || is_on_stack(address, bytes) || shmemi_is_below_break(address, bytes) ||
-        !is_given(refusal, address, argument))
+    if (bytes == 0 || is_on_stack(address, bytes) || shmemi_is_in_executable(address, bytes) ||
+        shmemi_is_below_break(address, bytes) || !is_given(refusal, address, argument))
         return NO_DEVICE;
     shmemi_check_within_segment(refusal, address, bytes, argument);
     return shmemi_device_of(refusal, address, argument);

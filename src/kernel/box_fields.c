@@ -29,13 +29,12 @@ bool shmemi_next_piece(struct box_walk *walk, struct piece *piece)
     return fill_piece(walk, piece, PIECE_COUNT, KEPT_APART, -0.0);
 }
 
-void shmemi_box_fast(const struct box *box, size_t field, enum reduce_op op, void *result)
+static void find_extreme(const struct box *box, size_t field, enum reduce_op op, void *result)
 {
-    const double identity = op == OP_MAX ? -INFINITY : op == OP_MIN ? INFINITY : -0.0;
+    const double identity = op == OP_MAX ? -INFINITY : INFINITY;
     const size_t size = elem_size(box->type);
     struct box_walk walk;
     struct piece piece;
-    bool has_terms = false;
     shmemi_host_engine.array_fast(box->type, op, result, NULL, NULL, 0);
     shmemi_start_walk(&walk, box, field);
     while (fill_piece(&walk, &piece, PIECE_COUNT - SHEET_MOST_LANES, MULTIPLIED, identity)) {
@@ -43,10 +42,16 @@ void shmemi_box_fast(const struct box *box, size_t field, enum reduce_op op, voi
             continue;
         /* The result so far joins the piece. */
         memcpy(piece.values + piece.count * size, result, size);
-        shmemi_host_engine.array_fast(box->type, op, result, piece.values, NULL,
-                                      piece.count + has_terms);
-        has_terms = true;
+        shmemi_host_engine.array_fast(box->type, op, result, piece.values, NULL, piece.count + 1);
     }
+}
+
+void shmemi_box_fast(const struct box *box, size_t field, enum reduce_op op, void *result)
+{
+    if (op == OP_SUM)
+        shmemi_variant->sum_box(result, box, field);
+    else
+        find_extreme(box, field, op, result);
 }
 
 /* Pieces end at round positions, so that most of them are one subtree. */

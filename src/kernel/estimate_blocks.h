@@ -12,6 +12,8 @@ enum {
     /* The most vectors that a chain takes in a block. */
     DOUBLE_STEPS_LOG = 6,
     FLOAT_STEPS = 16,
+    /* A pivot is chosen for a few terms, and leaves room for others this many bits larger. */
+    SPARE_BITS = 6,
 };
 
 TEMPLATE vec is_not_zero(enum elem_type type, vec x)
@@ -67,11 +69,11 @@ TEMPLATE void finish_float_block(struct cascade *total, const struct float_sum c
         float_error(add_halves(magnitudes), float_roundings(are_products, FLOAT_STEPS) + 2);
 }
 
-/* Suits a block whose terms have exponent fields up to field + spare_bits. */
-TEMPLATE vec_f64 block_pivot(uint64_t field, int spare_bits)
+/* Suits a block whose terms have exponent fields up to field + SPARE_BITS. */
+TEMPLATE vec_f64 block_pivot(uint64_t field)
 {
     return pivot_above(splat(field < LEAST_FIELD ? LEAST_FIELD : field),
-                       DOUBLE_STEPS_LOG + spare_bits);
+                       DOUBLE_STEPS_LOG + SPARE_BITS);
 }
 
 struct double_block {

@@ -2,13 +2,9 @@
  * of kernel/estimate_blocks.h. An element that is masked out is added as +0. */
 #include "kernel/box_fields.h"
 #include "kernel/estimate_blocks.h"
-#include "kernel/neighbours.h"
+#include "kernel/fpenv.h"
 #include "kernel/plain.h"
 #include "kernel/sheet.h"
-
-/* The pivot is chosen for the first row that counts. That may be a few points on a coast, so it
- * leaves room for terms this many bits larger. */
-enum { SPARE_BITS = 6 };
 
 struct survey {
     uint64_t largest_field; /* for doubles */
@@ -23,12 +19,15 @@ TEMPLATE struct survey survey_rows(struct sheet_kind kind, const struct sheet *s
     for (size_t r = first; r < end; r++) {
         const struct row row = row_of(kind, sheet, r);
         for (size_t at = 0; at < sheet->length; at += lanes_of(kind.type)) {
-            const struct masked_operands masked = row_operands_up_to(kind, row, at, sheet->length);
+            const struct masked_operands masked =
+                at + lanes_of(kind.type) <= sheet->length
+                    ? row_operands(kind, row, at)
+                    : row_end_operands(kind, row, at, sheet->length);
             const vec terms = rounded_terms(kind.type, masked.operands);
             most = greater_of_small(most, exponent_field((vec_f64)terms));
             counts |= terms_count(kind.type, masked.operands);
-            used |= ~masked.left_out;
-            positive |= ~masked.left_out & ~terms;
+            used |= masked.used;
+            positive |= masked.used & ~terms;
         }
     }
     const bool any_positive =
@@ -43,80 +42,59 @@ TEMPLATE struct survey survey_rows(struct sheet_kind kind, const struct sheet *s
 __attribute__((noinline)) static struct survey
 survey_any_rows(enum elem_type type, const struct sheet *sheet, size_t first, size_t end)
 {
-    return float_else_double(type)
-               ? WITH_SHEET_KIND(TYPE_FLOAT, sheet, survey_rows, sheet, first, end)
-               : WITH_SHEET_KIND(TYPE_DOUBLE, sheet, survey_rows, sheet, first, end);
+    return WITH_SHEET_KIND(type, sheet, survey_rows, sheet, first, end);
 }
 
-/* The sums of a block, of which a type uses one. */
-struct chains {
-    struct float_sum floats[CHAINS];
-    struct double_block doubles;
-};
+_Static_assert((int)ROW_CHAINS == CHAINS, "a block's steps are those of the rows");
 
-TEMPLATE void add_vector(enum elem_type type, struct chains *chains, size_t chain,
-                         struct operands operands)
+TEMPLATE void add_float_vector(enum elem_type type, void *chains, size_t chain,
+                               struct masked_operands masked)
 {
-    if (float_else_double(type)) {
-        const char *y = operands.are_factors ? (const char *)&operands.y : NULL;
-        const struct terms terms = {(const char *)&operands.x, y, VECTOR_BYTES, VECTOR_BYTES};
-        add_floats(&chains->floats[chain], terms, 0, VECTOR_BYTES);
-    } else {
-        add_to_chain(&chains->doubles, chain, operands);
-    }
+    const char *y = masked.operands.are_factors ? (const char *)&masked.operands.y : NULL;
+    const struct terms terms = {(const char *)&masked.operands.x, y, VECTOR_BYTES, VECTOR_BYTES};
+    (void)type;
+    add_floats((struct float_sum *)chains + chain, terms, 0, VECTOR_BYTES);
 }
 
-/* Gives a chain at most one vector for each step, or part of one, in the row. */
-TEMPLATE void add_row(struct sheet_kind kind, struct chains *chains, struct row row, size_t length)
+TEMPLATE void add_double_vector(enum elem_type type, void *block, size_t chain,
+                                struct masked_operands masked)
 {
-    const size_t lanes = lanes_of(kind.type);
-    size_t at = 0;
-    for (; at + CHAINS * lanes <= length; at += CHAINS * lanes) {
-        UNROLL
-        for (size_t c = 0; c < CHAINS; c++)
-            add_vector(kind.type, chains, c,
-                       row_operands(kind, row, (ptrdiff_t)(at + c * lanes), (vec){0}).operands);
-    }
-    if (at == length)
-        return;
-    UNROLL
-    for (size_t c = 0; c < CHAINS - 1; c++) {
-        if (at + lanes <= length) {
-            add_vector(kind.type, chains, c,
-                       row_operands(kind, row, (ptrdiff_t)at, (vec){0}).operands);
-            at += lanes;
-        }
-    }
-    if (at < length)
-        add_vector(kind.type, chains, CHAINS - 1, row_end_operands(kind, row, at, length).operands);
+    (void)type;
+    add_to_chain(block, chain, masked.operands);
 }
 
-TEMPLATE bool add_sheet(struct sheet_kind kind, struct cascade *total, struct sheet sheet,
-                        size_t first_row, vec_f64 pivot)
+TEMPLATE bool add_sheet(struct sheet_kind kind, struct cascade *total, const struct sheet *sheet,
+                        size_t first_row, uint64_t field)
 {
-    struct chains chains = {.doubles = start_double_block(pivot)};
-    start_float_block(chains.floats);
-    for (size_t r = first_row; r < sheet.nrows; r++)
-        add_row(kind, &chains, row_of(kind, &sheet, r), sheet.length);
-    if (!float_else_double(kind.type))
-        return finish_double_block(total, &chains.doubles);
-    finish_float_block(total, chains.floats, kind.has_weights);
-    return true;
+    if (float_else_double(kind.type)) {
+        struct float_sum chains[CHAINS];
+        start_float_block(chains);
+        add_rows(kind, add_float_vector, chains, *sheet, first_row);
+        finish_float_block(total, chains, kind.weights != NO_WEIGHTS);
+        return true;
+    }
+    struct double_block block = start_double_block(block_pivot(field));
+    add_rows(kind, add_double_vector, &block, *sheet, first_row);
+    return finish_double_block(total, &block);
 }
 
-/* Adds the rows from first_row on, unless the pivot does not suit them. Out of line, so that its
- * loops have all the registers. */
+/* Adds the rows from first_row on, unless the pivot for this exponent field does not suit them. If
+ * it trusts the weights, one that is not finite makes a NaN even under the mask, which no pivot
+ * suits. Out of line, so that its loops have all the registers. */
 __attribute__((noinline)) static bool add_any_sheet(enum elem_type type, struct cascade *total,
                                                     const struct sheet *sheet, size_t first_row,
-                                                    uint64_t field)
+                                                    uint64_t field, bool trusts_weights)
 {
-    const vec_f64 pivot = block_pivot(field, SPARE_BITS);
-    return float_else_double(type)
-               ? WITH_SHEET_KIND(TYPE_FLOAT, sheet, add_sheet, total, *sheet, first_row, pivot)
-               : WITH_SHEET_KIND(TYPE_DOUBLE, sheet, add_sheet, total, *sheet, first_row, pivot);
+    if (trusts_weights && type == TYPE_DOUBLE && sheet->mask_size && sheet->rows[BOX_WEIGHTS])
+        return WITH_MASK(TYPE_DOUBLE, UNMASKED_WEIGHTS, sheet, add_sheet, total, sheet, first_row,
+                         field);
+    return WITH_SHEET_KIND(type, sheet, add_sheet, total, sheet, first_row, field);
 }
 
-static enum outcome sum_field(const struct box *box, size_t field, struct cascade *total)
+/* The pivot is chosen for the first row that counts, and again for any sheet that it does not suit.
+ */
+static enum outcome sum_field(const struct box *box, size_t field, struct cascade *total,
+                              bool *trusts_weights)
 {
     const enum elem_type type = box->type;
     const bool is_float = float_else_double(type);
@@ -139,11 +117,18 @@ static enum outcome sum_field(const struct box *box, size_t field, struct cascad
                 known = found;
             row += found.outcome != SUMMED;
         }
-        for (; row < sheet.nrows; known = survey_any_rows(type, &sheet, row, sheet.nrows)) {
-            if (!is_float && known.largest_field > MOST_FIELD)
+        while (row < sheet.nrows) {
+            const uint64_t chosen = known.largest_field;
+            if (!is_float && chosen > MOST_FIELD)
                 return UNUSUAL;
-            if (add_any_sheet(type, total, &sheet, row, known.largest_field))
+            if (add_any_sheet(type, total, &sheet, row, chosen, *trusts_weights))
                 break;
+            /* Either a term is larger, or none is and a weight is to blame. */
+            const uint64_t found = survey_any_rows(type, &sheet, row, sheet.nrows).largest_field;
+            if (found > chosen)
+                known.largest_field = found;
+            else
+                *trusts_weights = false;
         }
     }
     return known.outcome;
@@ -161,11 +146,16 @@ estimate_through_accumulator(struct estimate *estimate, const struct box *box, s
  * shmemi_estimate_box_avx512, shmemi_estimate_box_neon */
 void PER_ISA(estimate_box)(struct estimate *estimates, const struct arrays *arrays)
 {
+    /* A weight that was trusted in vain must leave no flag behind. */
+    const struct fp_state caller = fp_isolate();
+    bool trusts_weights = true;
     for (size_t i = 0; i < arrays->count; i++) {
         struct cascade total;
-        enum outcome outcome = sum_field(arrays->box, arrays->first_field + i, &total);
+        enum outcome outcome =
+            sum_field(arrays->box, arrays->first_field + i, &total, &trusts_weights);
         store_totals(&estimates[i], &total, &outcome, 1);
         if (outcome == UNUSUAL)
             estimate_through_accumulator(&estimates[i], arrays->box, arrays->first_field + i);
     }
+    fp_restore(caller);
 }

@@ -2,11 +2,7 @@
 #include "kernel/estimate_blocks.h"
 #include "kernel/plain.h"
 
-enum {
-    /* A pivot leaves room for terms this many bits larger than those it was chosen for. */
-    SPARE_BITS = 3,
-    LEAST_PREFETCHED_FACTOR_BYTES = 256 << 10,
-};
+enum { LEAST_PREFETCHED_FACTOR_BYTES = 256 << 10 };
 
 /* The byte up to which a step prefetches. Two streams that fit the second cache are better left to
  * the processor. */
@@ -124,7 +120,7 @@ TEMPLATE bool add_long_doubles(struct cascade *total, struct terms terms)
         uint64_t field = largest_field(sample);
         if (field > MOST_FIELD)
             return false;
-        vec_f64 pivot = block_pivot(field, SPARE_BITS);
+        vec_f64 pivot = block_pivot(field);
         for (; terms.bytes; terms = rest) {
             rest = terms;
             sample = take_block(&rest, STEP_BYTES << DOUBLE_STEPS_LOG);

@@ -21,7 +21,7 @@ VECTOR_FILES = \
 	src/kernel/estimate_steps.h src/kernel/estimates.c src/kernel/exponent_range.h \
 	src/kernel/fold.c src/kernel/fold_exact.c src/kernel/key_lanes.h src/kernel/key_run_limbs.c \
 	src/kernel/key_run_trees.c src/kernel/neighbours.h src/kernel/pack_sheet.c \
-	src/kernel/scatter.h src/kernel/sheet.h src/kernel/steps.h \
+	src/kernel/scatter.h src/kernel/sheet.h src/kernel/steps.h src/kernel/sum_box.c \
 	src/kernel/terms.h src/kernel/vector.h src/kernel/wide.c
 
 if X86_64

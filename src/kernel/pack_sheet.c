@@ -1,5 +1,4 @@
 /* Copies a sheet of a box into a plain array, for the kernels that take those. */
-#include "kernel/neighbours.h"
 #include "kernel/sheet.h"
 #include "kernel/variant.h"
 
@@ -8,12 +7,13 @@ TEMPLATE vec pack_vector(struct sheet_kind kind, char *xs, char *ys, struct row 
                          vec fillers)
 {
     const size_t offset = at * elem_size(kind.type);
-    const struct masked_operands masked = row_operands(kind, row, (ptrdiff_t)at, (vec){0});
-    const vec terms = ys ? masked.operands.x : rounded_terms(kind.type, masked.operands);
-    vec_store(xs, offset, terms | (fillers & masked.left_out));
+    struct masked_operands masked = row_operands(kind, row, at);
+    if (kind.mask_size)
+        masked.operands.x = select_by_sign_32(masked.used, vec_load(row.values, offset), fillers);
+    vec_store(xs, offset, ys ? masked.operands.x : rounded_terms(kind.type, masked.operands));
     if (ys)
         vec_store(ys, offset, masked.operands.y);
-    return ~masked.left_out;
+    return masked.used;
 }
 
 /* A row that is shorter than a vector goes through one whose other lanes are left out. */
@@ -21,7 +21,7 @@ __attribute__((noinline)) static vec pack_short_row(struct sheet_kind kind, char
                                                     struct row row, size_t length, vec fillers)
 {
     const size_t size = elem_size(kind.type);
-    struct operands operands = {{0}, {0}, kind.has_weights};
+    struct operands operands = {.are_factors = kind.weights != NO_WEIGHTS};
     vec used = {0};
     for (size_t i = 0; i < length; i++) {
         bool is_used = !kind.mask_size;
@@ -31,7 +31,7 @@ __attribute__((noinline)) static vec pack_short_row(struct sheet_kind kind, char
             used |= first_bytes((i + 1) * size) & ~first_bytes(i * size);
     }
     operands.x = vec_load_part(row.values, 0, length * size, (vec){0}) & used;
-    if (kind.has_weights)
+    if (kind.weights)
         operands.y = vec_load_part(row.weights, 0, length * size, (vec){0}) & used;
     const vec terms = ys ? operands.x : rounded_terms(kind.type, operands);
     vec_store_part(xs, 0, length * size, terms | (fillers & ~used));
@@ -60,7 +60,7 @@ TEMPLATE bool pack_rows(struct sheet_kind kind, char *xs, char *ys, struct sheet
         const struct row row = row_of(kind, &sheet, r);
         if (row_bytes < VECTOR_BYTES)
             used |= pack_short_row(kind, xs + at, ys ? ys + at : NULL, row, sheet.length, fillers);
-        else if (kind.has_weights && ys)
+        else if (kind.weights && ys)
             used |= pack_row(kind, xs + at, ys + at, row, sheet.length, fillers);
         else
             used |= pack_row(kind, xs + at, NULL, row, sheet.length, fillers);
@@ -73,8 +73,7 @@ TEMPLATE bool pack_rows(struct sheet_kind kind, char *xs, char *ys, struct sheet
 bool PER_ISA(pack_sheet)(enum elem_type type, char *xs, char *ys, const struct sheet *sheet,
                          double filler)
 {
-    if (float_else_double(type))
-        return WITH_SHEET_KIND(TYPE_FLOAT, sheet, pack_rows, xs, ys, *sheet,
-                               (vec)splat_f32((float)filler));
-    return WITH_SHEET_KIND(TYPE_DOUBLE, sheet, pack_rows, xs, ys, *sheet, (vec)splat_f64(filler));
+    const vec fillers =
+        float_else_double(type) ? (vec)splat_f32((float)filler) : (vec)splat_f64(filler);
+    return WITH_SHEET_KIND(type, sheet, pack_rows, xs, ys, *sheet, fillers);
 }

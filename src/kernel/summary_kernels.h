@@ -29,9 +29,14 @@ typedef size_t round_estimates_kernel(enum elem_type type, void *results, uint32
                                       const struct estimate *estimates, size_t count,
                                       int parts_log);
 
+/* The rest run under the caller's floating-point controls. */
+
+/* The sum of a field, in any order. An element that is masked out counts as +0. */
+typedef void sum_box_kernel(void *result, const struct box *box, size_t field);
+
 /* Copies a sheet's values to xs and its weights to ys, or without ys, their products to xs. An
  * element that is masked out becomes the filler, with a weight of +0. Returns whether any is not.
- * This one runs under any floating-point controls. */
+ * With weights, the filler must be -0. */
 typedef bool pack_sheet_kernel(enum elem_type type, char *xs, char *ys, const struct sheet *sheet,
                                double filler);
 
@@ -39,7 +44,7 @@ typedef bool pack_sheet_kernel(enum elem_type type, char *xs, char *ys, const st
 #define SUMMARY_OPERATIONS(each, arg)                                             \
     each(subtree_rows, arg) each(bundle_values, arg) each(estimate_arrays, arg)   \
     each(estimate_values, arg) each(round_estimates, arg) each(estimate_box, arg) \
-    each(pack_sheet, arg)
+    each(pack_sheet, arg) each(sum_box, arg)
 /* clang-format on */
 
 #endif

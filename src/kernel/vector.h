@@ -335,19 +335,25 @@ TEMPLATE vec_f64 load_as_f64(enum elem_type type, const void *array, size_t inde
     return (vec_f64)NATIVE_WIDEN(half);
 }
 
-/* A mask of the lanes whose integer is zero. The integers have 1 or 4 bytes each. */
-TEMPLATE vec lanes_where_zero(enum elem_type type, const void *integers, size_t size)
+/* A mask of the lanes whose integer is not zero. The integers have 1 or 4 bytes each. Once they are
+ * extended, that is one signed comparison. */
+TEMPLATE vec lanes_not_zero(enum elem_type type, const void *integers, size_t size)
 {
     const bool is_float = float_else_double(type);
     if (is_float && size == 4)
-        return (vec)((vec_u32)vec_load(integers, 0) == 0);
+        return (vec)((vec_u32)vec_load(integers, 0) != 0);
 #ifdef NATIVE_EXTEND_8
     if (size == 4)
-        return (vec)((vec)NATIVE_EXTEND_32(integers) == 0);
-    const vec loaded = vec_load_bytes(integers, 0, is_float ? F32_LANES : F64_LANES);
-    const __m128i bytes = {(long long)loaded[0], (long long)loaded[1]};
-    return is_float ? (vec)((vec_u32)NATIVE_EXTEND_8(32, bytes) == 0)
-                    : (vec)((vec)NATIVE_EXTEND_8(64, bytes) == 0);
+        return (vec)((vec_i64)NATIVE_EXTEND_32(integers) > 0);
+    __m128i bytes;
+    if (is_float)
+        bytes = F32_LANES == 16 ? _mm_loadu_si128(integers) : _mm_loadl_epi64(integers);
+    else if (F64_LANES == 8)
+        bytes = _mm_loadl_epi64(integers);
+    else
+        bytes = _mm_cvtsi32_si128((int)vec_load_bytes(integers, 0, F64_LANES)[0]);
+    return is_float ? (vec)((vec_i32)NATIVE_EXTEND_8(32, bytes) > 0)
+                    : (vec)((vec_i64)NATIVE_EXTEND_8(64, bytes) > 0);
 #else
     vec_u32 words;
     UNROLL
@@ -356,7 +362,7 @@ TEMPLATE vec lanes_where_zero(enum elem_type type, const void *integers, size_t 
         memcpy(&integer, (const char *)integers + (is_float ? word : word / 2) * size, size);
         words[word] = integer;
     }
-    return (vec)(words == 0);
+    return (vec)(words != 0);
 #endif
 }
 

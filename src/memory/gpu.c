@@ -118,6 +118,35 @@ bool shmemi_is_below_break(const void *address, size_t bytes)
     return end != UINTPTR_MAX && first <= start && start < end && bytes <= end - start;
 }
 
+/* The executable comes first, and its segments are in the order of their addresses. */
+static int find_last_segment(struct dl_phdr_info *info, size_t size, void *extent)
+{
+    (void)size;
+    for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum;
+         header++)
+        if (header->p_type == PT_LOAD)
+            *(struct extent *)extent =
+                (struct extent){(char *)(info->dlpi_addr + header->p_vaddr), header->p_memsz};
+    return 1;
+}
+
+bool shmemi_is_in_executable(const void *address, size_t bytes)
+{
+    /* end is released after start is stored, and acquired before it is read. */
+    static atomic_uintptr_t known_start, known_end;
+    uintptr_t end = atomic_load_explicit(&known_end, memory_order_acquire);
+    if (UNLIKELY(!end)) {
+        struct extent data = {NULL, 1};
+        dl_iterate_phdr(find_last_segment, &data);
+        end = (uintptr_t)data.base + data.size;
+        atomic_store_explicit(&known_start, (uintptr_t)data.base, memory_order_relaxed);
+        atomic_store_explicit(&known_end, end, memory_order_release);
+    }
+    const uintptr_t at = (uintptr_t)address;
+    return atomic_load_explicit(&known_start, memory_order_relaxed) <= at && at < end &&
+           bytes <= end - at;
+}
+
 int shmemi_device_of(struct refusal *refusal, const void *address, const char *argument)
 {
     if (UNLIKELY(!shmemi_stack.base))

@@ -21,8 +21,9 @@ const struct gpu_module *shmemi_gpu_load(struct problem *problem);
 /* This thread's stack. It is empty until the thread's first call of shmemi_device_of. */
 extern HIDDEN THREAD_LOCAL struct extent shmemi_stack;
 
-/* Two kinds of host memory that are quicker to recognize than to ask the driver about: the callers'
- * frames, and the area below the program break, from which malloc takes small blocks. */
+/* Three kinds of host memory that are quicker to recognize than to ask the driver about: the
+ * callers' frames, the area below the program break, from which malloc takes small blocks, and the
+ * executable's variables. */
 ALWAYS_INLINE bool is_on_stack(const void *address, size_t bytes)
 {
     /* Below this frame, an unlimited stack's bounds may take in other mappings. */
@@ -32,6 +33,7 @@ ALWAYS_INLINE bool is_on_stack(const void *address, size_t bytes)
 }
 
 bool shmemi_is_below_break(const void *address, size_t bytes);
+bool shmemi_is_in_executable(const void *address, size_t bytes);
 
 /* The device that holds this address, or NO_DEVICE. For a device, the module is then loaded; if it
  * cannot be, the argument is refused. */

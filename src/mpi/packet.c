@@ -6,25 +6,32 @@
 
 _Static_assert(sizeof(packet) == SHMEMI_MPI_PACKET_WORDS * sizeof(int64_t), "MPI's element");
 
-/* Ranks that disagree may send packets of different kinds. The result is then never used. */
-static packet merge(packet a, packet b)
-{
-    if (a.top != MAXIMA && b.top != MAXIMA)
-        return estimate_merge(&a, &b);
-    for (int i = 0; i < ESTIMATE_DIGITS; i++)
-        a.digits[i] = a.digits[i] > b.digits[i] ? a.digits[i] : b.digits[i];
-    return maxima_packet(a.digits[0], a.digits[1], a.digits[2]);
-}
-
 /* MPI's own buffers need not be aligned. */
+struct __attribute__((packed, may_alias)) loose {
+    packet at;
+};
+
+/* Ranks that disagree may send packets of different kinds. The result is then never used. */
 EXPORTED void shmemi_mpi_merge(const void *packets, void *into, int count)
 {
-    for (size_t at = 0; at < (size_t)count * sizeof(packet); at += sizeof(packet)) {
-        packet a, b;
-        memcpy(&a, (const char *)packets + at, sizeof a);
-        memcpy(&b, (const char *)into + at, sizeof b);
-        const packet merged = merge(a, b);
-        memcpy((char *)into + at, &merged, sizeof merged);
+    const struct loose *from = packets;
+    for (struct loose *to = into; count > 0; count--, from++, to++) {
+        if (from->at.top == MAXIMA || to->at.top == MAXIMA) {
+            to->at.top = MAXIMA;
+            for (int i = 0; i < ESTIMATE_DIGITS; i++)
+                to->at.digits[i] =
+                    from->at.digits[i] > to->at.digits[i] ? from->at.digits[i] : to->at.digits[i];
+        } else if (from->at.top == to->at.top) {
+            /* The commonest case of estimate_merge, and the only one of limbs and unused room. */
+            to->at.depth = greater_16(from->at.depth, to->at.depth);
+            to->at.error = greater_16(from->at.error, to->at.error);
+            to->at.seen |= from->at.seen;
+            for (int i = 0; i < ESTIMATE_DIGITS; i++)
+                to->at.digits[i] += from->at.digits[i];
+        } else {
+            const packet a = from->at, b = to->at;
+            to->at = estimate_merge(&a, &b);
+        }
     }
 }
 

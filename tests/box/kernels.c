@@ -35,7 +35,9 @@ static size_t check_exact_sums(const struct trial *trial)
     CU_ASSERT(trial_agrees(trial, OP_EXACT_SUM, results));
 
     /* Only the sums that are decided overwrite the right results. */
+    feclearexcept(FE_ALL_EXCEPT);
     shmemi_estimate_sums(engine, estimates, &arrays);
+    CU_ASSERT(!arrays.box || !fetestexcept(FE_INVALID));
     const size_t undecided =
         shmemi_decide_sums(trial->type, results, estimates, trial->nfields, 1, indices).count;
     CU_ASSERT(trial_agrees(trial, OP_EXACT_SUM, results));
@@ -143,7 +145,8 @@ static void in_any_order(void)
         set_hostile_controls();
         shmemi_reduce_parts(engine, results, &arrays);
         set_default_controls();
-        CU_ASSERT(trial_agrees(&trial, op == OP_SUM ? OP_EXACT_SUM : op, results));
+        CU_ASSERT(op == OP_SUM ? trial_has_values(&trial, results)
+                               : trial_agrees(&trial, op, results));
         trial_destroy(&trial);
     }
 }

@@ -42,17 +42,12 @@ static void check_reduction(struct recipe recipe, shmemx_reduce_mode_t mode, enu
     set_default_controls();
 
     EXPECT(((const char *)results)[trial.nfields * size] == 0x55);
-    if (op == OP_SUM && mode == SHMEMX_REDUCE_FAST) {
-        /* The sign of a zero is not promised. */
-        for (size_t field = 0; field < trial.nfields; field++) {
-            double wanted;
-            trial_result(&trial, OP_EXACT_SUM, field, &wanted);
-            EXPECT(real_at(trial.type, results, field) == real_at(trial.type, &wanted, 0));
-        }
-    } else {
-        const bool is_exact = op == OP_SUM && mode == SHMEMX_REDUCE_EXACT;
-        EXPECT(trial_agrees(&trial, is_exact ? OP_EXACT_SUM : op, results));
-    }
+    if (op != OP_SUM || mode == SHMEMX_REDUCE_ORDERED)
+        EXPECT(trial_agrees(&trial, op, results));
+    else if (mode == SHMEMX_REDUCE_EXACT)
+        EXPECT(trial_agrees(&trial, OP_EXACT_SUM, results));
+    else
+        EXPECT(trial_has_values(&trial, results));
     trial_destroy(&trial);
 }
 

@@ -86,3 +86,14 @@ bool trial_agrees(const struct trial *trial, enum reduce_op op, const void *resu
     }
     return true;
 }
+
+bool trial_has_values(const struct trial *trial, const void *results)
+{
+    for (size_t field = 0; field < trial->nfields; field++) {
+        double wanted;
+        trial_result(trial, OP_EXACT_SUM, field, &wanted);
+        if (real_at(trial->type, results, field) != real_at(trial->type, &wanted, 0))
+            return false;
+    }
+    return true;
+}

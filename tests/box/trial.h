@@ -25,5 +25,7 @@ struct recipe recipe_for_round(int round);
 void trial_result(const struct trial *trial, enum reduce_op op, size_t field, void *result);
 /* Whether all results have the right bits. It prints the first that has not. */
 bool trial_agrees(const struct trial *trial, enum reduce_op op, const void *results);
+/* Whether they equal the exact sums. Fast mode does not promise the sign of a zero. */
+bool trial_has_values(const struct trial *trial, const void *results);
 
 #endif
