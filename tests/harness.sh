@@ -99,6 +99,12 @@ launch_here() {
         "$MPIRUN" --oversubscribe --bind-to none "$@"
 }
 
+# launch_with_mpich RANKS PROGRAM [ARGS...]: for a program of Debian's MPICH, on this machine.
+launch_with_mpich() {
+    UCX_TLS=self,sm UCX_NET_DEVICES=lo timeout -k 5 "${LAUNCH_TIMEOUT:-120}" \
+        mpirun.mpich -launcher fork -localhost 127.0.0.1 -n "$@"
+}
+
 # launch_on_nodes LAYOUT ARGUMENTS...
 launch_on_nodes() {
     local slots name word options=() command=() status=0

@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../box/sample.h"
 #include "arith/wide.h"
 #include "controls.h"
 #include "each.h"
+#include "kernel/box_fields.h"
 #include "kernel/fpenv.h"
 #include "kernel/kernel.h"
 #include "samples.h"
@@ -174,6 +176,36 @@ static void sums_by_key(int round)
     free(values);
 }
 
+/* The estimates differ between machines, but the sums that they decide may not. */
+static void boxes(int round)
+{
+    const struct sample sample =
+        sample_create((struct recipe){.type = round % 2 ? TYPE_FLOAT : TYPE_DOUBLE,
+                                      .shape = round / 2 % SHAPE_COUNT,
+                                      .nfields = 1,
+                                      .most = 3000,
+                                      .has_weights = random_below(2),
+                                      .has_mask = random_below(4) != 0});
+    struct box box = sample_box(&sample);
+    const struct arrays arrays = {box.type, OP_SUM, 1, sample.count, .box = &box};
+    double results[3] = {0};
+    struct tree_part part;
+    struct accum accum = {0};
+    struct estimate estimate;
+    uint32_t index;
+    shmemi_simplify_box(&box, true);
+    shmemi_box_ordered(&box, 0, &part, 0);
+    tree_part_value(box.type, &results[0], &part);
+    shmemi_box_exact(&box, 0, &accum);
+    accum_value(box.type, &results[1], &accum);
+    shmemi_estimate_sums(engine, &estimate, &arrays);
+    shmemi_decide_sums(box.type, &results[1], &estimate, 1, 1, &index);
+    if (!sample.recipe.has_weights)
+        shmemi_box_fast(&box, 0, OP_MIN, &results[2]);
+    absorb(results, sizeof results);
+    sample_destroy(sample);
+}
+
 /* AArch64's long double is binary128. There the engine computes these sums and products of three;
  * on x86-64, the compiler's __float128 and the rounding that MPFR has checked stand in for it. */
 static void binary128(int round)
@@ -221,6 +253,7 @@ int main(void)
                     {"arrays", arrays, 40},
                     {"travelling-sums", travelling_sums, 100},
                     {"sums-by-key", sums_by_key, 10},
+                    {"boxes", boxes, 20},
                     {"binary128", binary128, 300}};
 
     shmemi_kernel_select("auto");

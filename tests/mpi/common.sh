@@ -39,8 +39,7 @@ mpi_launch() {
     if [[ $mpi == open_mpi ]]; then
         launch "$1" "$scratch/$mpi/$2" "${@:3}"
     else
-        UCX_TLS=self,sm UCX_NET_DEVICES=lo timeout -k 5 "${LAUNCH_TIMEOUT:-120}" \
-            mpirun.mpich -launcher fork -localhost 127.0.0.1 -n "$1" "$scratch/$mpi/$2" "${@:3}"
+        launch_with_mpich "$1" "$scratch/$mpi/$2" "${@:3}"
     fi
 }
 
