@@ -70,8 +70,8 @@ contains
     call shmemx_accum_add(expected, warming(1:nx, 1:ny), area(1:nx, 1:ny), wet(1:nx, 1:ny, 1))
   end subroutine warm_surface
 
-  ! The file has the total over the ranks, so it suits any number of them. A copy is reduced: if every
-  ! rank went on with the total, the next reduction would count it once for each.
+  ! The file has the total over the ranks, so it suits any number of them. A copy is reduced: if
+  ! every rank went on with the total, the next reduction would count it once for each.
   subroutine write_restart()
     type(shmemx_accum_t) :: total
     real(dp), allocatable :: own(:, :, :), whole(:, :, :)
@@ -155,7 +155,8 @@ contains
     if (mod(ranks, across) /= 0 .or. ranks / across > NY_GLOBAL) then
       call fail("RANKS_ACROSS must divide the number of ranks, and leave at most 45 rows of them")
     end if
-    call MPI_Cart_create(MPI_COMM_WORLD, 2, [across, ranks / across], [.true., .true.], .true., grid)
+    call MPI_Cart_create(MPI_COMM_WORLD, 2, [across, ranks / across], [.true., .true.], .true., &
+      grid)
     call MPI_Comm_rank(grid, rank)
     call MPI_Cart_coords(grid, rank, 2, place)
     call MPI_Cart_shift(grid, 0, 1, west, east)

@@ -12,7 +12,7 @@ __attribute__((cold)) void shmemi_refuse_size(struct refusal *refusal, size_t co
                                               const char *argument);
 
 static inline size_t checked_size(struct refusal *refusal, size_t count, size_t size,
-                              const char *argument)
+                                  const char *argument)
 {
     size_t bytes;
     if (LIKELY(!__builtin_mul_overflow(count, size, &bytes) && bytes <= LARGEST_BYTES))

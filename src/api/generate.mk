@@ -1,7 +1,7 @@
 # The public headers and the exported functions. What the generator writes ships in the tarball, so
 # only a checkout needs Python.
 GENERATOR = $(addprefix src/api/generate/, \
-	__main__.py communicators.py datatypes.py fortran.py headers.py manual.py model.py routines.py \
+	__main__.py communicators.py datatypes.py headers.py manual.py model.py modules.py routines.py \
 	rows.py wrappers.py)
 GENERATE = $(PYTHON) -B $(srcdir)/src/api/generate
 

@@ -23,8 +23,8 @@ void shmemi_fields_call(struct refusal *refusal, struct global_call *call, routi
         REFUSE(refusal, FAULT_COUNT,
                "ld is %zu, less than nlocal, %zu: pass the distance between fields", ld, nlocal);
     if (bytes && nfields > 1)
-        bytes +=
-            checked_size(refusal, nfields - 1, checked_size(refusal, ld, routine->size, "ld"), "nfields");
+        bytes += checked_size(refusal, nfields - 1, checked_size(refusal, ld, routine->size, "ld"),
+                              "nfields");
     const int device = locate_buffer(refusal, x, nfields ? bytes : 0, "x");
     set_call(call, CALL_GLOBAL, first_device(device, result_device), results);
     call->arrays = (struct arrays){routine->type, routine->op, nfields, nlocal, .x = x, .ld = ld};
@@ -143,7 +143,8 @@ static void check_reach(struct refusal *refusal, const struct box *box, enum box
     for (int dim = 0; dim <= BOX_DIMS; dim++) {
         const ptrdiff_t stride = dim < BOX_DIMS ? array->strides[dim] : array->field_stride;
         const size_t steps = (dim < BOX_DIMS ? box->extents[dim] : nfields) - 1;
-        const size_t reach = checked_size(refusal, steps, magnitude(stride), "an extent of the box");
+        const size_t reach =
+            checked_size(refusal, steps, magnitude(stride), "an extent of the box");
         before += stride < 0 ? reach : 0;
         span += reach;
     }

@@ -1,5 +1,6 @@
 /* Puts, gets, atomics and signals. */
 #include "api/check.h"
+#include "base/mpi_progress.h"
 #include "memory/statics.h"
 
 static inline struct target in_context(shmem_ctx_t ctx, struct target target)
@@ -135,9 +136,12 @@ uint64_t shmemi_api_atomic_fetch(routine_t routine, shmem_ctx_t ctx, const void 
         get(ctx, &constant, dest, routine->size, pe, true);
         return constant;
     }
-    /* A PE that reads a word of its own this way is polling it. */
-    if (UNLIKELY(routine->atomic == ATOMIC_READ) && pe == shmemi_job.pe)
-        serve_other_nodes();
+    /* A PE that reads a word this way may be polling it, and is if the word is its own. */
+    if (UNLIKELY(routine->atomic == ATOMIC_READ)) {
+        drive_mpi_while_polling();
+        if (pe == shmemi_job.pe)
+            serve_other_nodes();
+    }
     return rma_fetch(check_atomic(routine, ctx, dest, pe),
                      (struct update){routine->atomic, routine->size, value, cond});
 }
@@ -183,5 +187,6 @@ uint64_t shmemi_api_signal_fetch(routine_t routine, const uint64_t *sig_addr)
     enter(routine);
     struct target flag = check_atomic_target(sig_addr, sizeof *sig_addr, shmemi_job.pe, "sig_addr");
     serve_other_nodes();
+    drive_mpi_while_polling();
     return rma_fetch(flag, (struct update){ATOMIC_READ, sizeof *sig_addr, 0, 0});
 }

@@ -37,7 +37,11 @@ atomic_bool shmemi_has_mpi;
 /* Guards the search, what follows, and our calls of MPI. Waiting threads only try it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned long long libraries_searched;
-static bool hears_of_finalize, is_finalized;
+static bool hears_of_finalize, is_finalizing;
+
+/* Neither MPI's level nor its main thread ever changes. So a thread asks once, and one that may not
+ * call MPI never again meets another thread's MPI_Finalize. */
+static THREAD_LOCAL enum { NOT_ASKED, ALLOWED, FORBIDDEN, FINALIZES } standing;
 
 #define FIND(library, member, name) (*(void **)&mpi.member = dlsym(library, name))
 
@@ -96,11 +100,13 @@ void shmemi_look_for_mpi(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* MPI_Finalize calls this first of all, and so waits for a probe that another thread is in. */
+/* MPI_Finalize calls this before it ends anything, and so waits for a probe that another thread is
+ * in. Its own thread may still come here, from a hook of the program's. */
 static int on_finalize(void)
 {
     pthread_mutex_lock(&lock);
-    is_finalized = true;
+    is_finalizing = true;
+    standing = FINALIZES;
     pthread_mutex_unlock(&lock);
     return 0;
 }
@@ -114,18 +120,33 @@ static int never_copy(mpi_handle comm, int key, void *state, void *value, void *
 }
 
 /* With MPI_THREAD_SERIALIZED, another thread might be inside MPI at any moment. */
-static bool may_call_mpi(void)
+static bool level_allows_this_thread(void)
 {
-    int flag = 0, level = 0;
-    if (is_finalized || mpi.initialized(&flag) != 0 || !flag || mpi.finalized(&flag) != 0 || flag ||
-        mpi.query_thread(&level) != 0 || level == THREAD_SERIALIZED)
+    int level, key, is_main;
+    if (mpi.query_thread(&level) != 0 || level == THREAD_SERIALIZED)
         return false;
     if (level != THREAD_MULTIPLE)
-        return mpi.is_thread_main(&flag) == 0 && flag;
-    int key;
+        return mpi.is_thread_main(&is_main) == 0 && is_main;
     if (!hears_of_finalize && mpi.create_keyval((void *)never_copy, on_finalize, &key, NULL) == 0)
         hears_of_finalize = mpi.set_attr(mpi.self, key, NULL) == 0;
     return hears_of_finalize;
+}
+
+static bool may_call_mpi(void)
+{
+    int has_started, has_ended;
+    if (standing == FORBIDDEN || (is_finalizing && standing != FINALIZES) ||
+        mpi.initialized(&has_started) != 0 || !has_started || mpi.finalized(&has_ended) != 0 ||
+        has_ended)
+        return false;
+    if (standing == NOT_ASKED)
+        standing = level_allows_this_thread() ? ALLOWED : FORBIDDEN;
+    return standing != FORBIDDEN;
+}
+
+bool shmemi_is_kept_from_mpi(void)
+{
+    return standing == FORBIDDEN;
 }
 
 bool shmemi_drive_mpi(void)
@@ -140,4 +161,12 @@ bool shmemi_drive_mpi(void)
     }
     pthread_mutex_unlock(&lock);
     return may_call;
+}
+
+void shmemi_drive_mpi_now_and_then(void)
+{
+    enum { POLLS_PER_DRIVE = 64 };
+    static THREAD_LOCAL unsigned polls;
+    if (++polls % POLLS_PER_DRIVE == 0)
+        shmemi_drive_mpi();
 }

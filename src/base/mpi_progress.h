@@ -23,5 +23,16 @@ void shmemi_look_for_mpi(void);
 /* For a program that has MPI. Returns false, having done nothing, unless MPI is running and its
  * thread level lets this thread call it at any time. */
 bool shmemi_drive_mpi(void);
+/* Whether that has failed because of the thread level. */
+bool shmemi_is_kept_from_mpi(void);
+
+void shmemi_drive_mpi_now_and_then(void);
+
+/* For a routine that never waits, but that programs wait by calling in a loop. */
+static inline void drive_mpi_while_polling(void)
+{
+    if (UNLIKELY(program_has_mpi()))
+        shmemi_drive_mpi_now_and_then();
+}
 
 #endif

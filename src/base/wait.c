@@ -77,11 +77,10 @@ void shmemi_wait_after_failed_test(void)
 {
     enum { TESTS_PER_YIELD = 256, TESTS_PER_SEARCH = 1 << 16 };
     static THREAD_LOCAL unsigned failures;
+    drive_mpi_while_polling();
     if (++failures % TESTS_PER_YIELD != 0)
         return;
     if (failures % TESTS_PER_SEARCH == 0)
         shmemi_look_for_mpi();
-    if (UNLIKELY(program_has_mpi()))
-        shmemi_drive_mpi();
     sched_yield();
 }

@@ -1,5 +1,6 @@
 #include "exchange/stall.h"
 
+#include "base/mpi_progress.h"
 #include "base/settings.h"
 #include "memory/own.h"
 
@@ -24,8 +25,12 @@ void shmemi_stall_warn(struct stall *stall, const char *team, const struct late_
     if (late->count > MOST_NAMED_PES)
         (void)snprintf(list + length, sizeof list - length, " and %d more",
                        late->count - MOST_NAMED_PES);
-    shmemi_warn("has waited %s seconds on team %s for PE%s %s", shmemi_settings[VAR_WAIT_WARN].text,
-                team, late->count > 1 ? "s" : "", list);
+    shmemi_warn("has waited %s seconds on team %s for PE%s %s%s",
+                shmemi_settings[VAR_WAIT_WARN].text, team, late->count > 1 ? "s" : "", list,
+                shmemi_is_kept_from_mpi()
+                    ? "; MPI's thread level keeps this thread from moving its messages, so if "
+                      "those PEs wait for one, ask for MPI_THREAD_MULTIPLE"
+                    : "");
 }
 
 const char *shmemi_departure_of(int local_rank, struct signature call)

@@ -25,8 +25,8 @@ program communicators
   end if
 
   ! In reverse, and of more than two ranks, without the first. It is never freed, as in many models.
-  call MPI_Comm_split(MPI_COMM_WORLD, merge(MPI_UNDEFINED, 0, world_rank == 0 .and. world_size > 2), &
-    -world_rank, comm)
+  call MPI_Comm_split(MPI_COMM_WORLD, &
+    merge(MPI_UNDEFINED, 0, world_rank == 0 .and. world_size > 2), -world_rank, comm)
   if (comm /= MPI_COMM_NULL) then
     handle = comm%mpi_val
     call MPI_Comm_rank(comm, rank)

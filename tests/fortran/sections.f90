@@ -166,7 +166,8 @@ contains
 
     call global_max(group, per_tracer, t, mask=wet)
     do k = 1, size(per_tracer)
-      call expect_bits(per_tracer(k), c_extreme(pack(t(:, :, :, k), wet(:, :, :, k)), .true.), "max")
+      call expect_bits(per_tracer(k), c_extreme(pack(t(:, :, :, k), wet(:, :, :, k)), .true.), &
+        "max")
     end do
     call global_min(group, total, t(:, :, 1, 1), mask=wet(:, :, 1, 1))
     call expect_bits(total, c_extreme(pack(t(:, :, 1, 1), wet(:, :, 1, 1)), .false.), "min")

@@ -3,7 +3,8 @@ program teams
   use, intrinsic :: iso_c_binding, only: c_associated, c_f_pointer, c_long, c_ptr, c_size_t
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
   use sections, only: check_sections, expect
-  use shmemx  ! allow(use-all)
+  ! allow(use-all)
+  use shmemx
   implicit none (type, external)
 
   integer :: me, npes, next, previous, mode
@@ -49,13 +50,14 @@ contains
 
     call expect(shmem_team_n_pes(SHMEMX_TEAM_SELF) == 1, "the team of one")
     call expect(shmem_team_my_pe(SHMEM_TEAM_SHARED) >= 0, "the node's team")
-    call expect(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 2, (npes + 1) / 2, evens) == 0, "split")
+    call expect(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 2, (npes + 1) / 2, evens) == 0, &
+      "a split")
     call expect((evens == SHMEM_TEAM_INVALID) .eqv. mod(me, 2) == 1, "who is in a team")
     if (evens /= SHMEM_TEAM_INVALID) then
       call expect(shmem_team_translate_pe(evens, me / 2, SHMEM_TEAM_WORLD) == me, "a translation")
       call shmemx_accum_add(accum, 1.0_real64)
       call shmemx_accum_reduce(evens, accum)
-      call expect(nint(shmemx_double_accum_value(accum)) == (npes + 1) / 2, "an accumulator's total")
+      call expect(nint(shmemx_double_accum_value(accum)) == (npes + 1) / 2, "a total")
       call shmem_team_sync(evens)
       call shmem_team_destroy(evens)
     end if
@@ -177,7 +179,8 @@ contains
   end subroutine check_synchronisation
 
   subroutine sum_assumed_size(x)
-    real(real64), intent(in) :: x(2, *)  ! allow(assumed-size)
+    ! allow(assumed-size)
+    real(real64), intent(in) :: x(2, *)
     real(real64) :: total
 
     call shmemx_global_sum(SHMEM_TEAM_WORLD, total, x(:, :3), weights=x)
@@ -188,6 +191,7 @@ contains
     real(real64) :: total, deep(1, 1, 1, 1, 2)
     real(real64), pointer :: array(:, :)
     type(shmemx_accum_t) :: accums(2)
+    integer :: unit
 
     deep = 0
     select case (misuse)
@@ -216,7 +220,11 @@ contains
     case ("room")
       call shmem_allocate(array, [2**20, 2**22])
     case default
-      call shmem_global_exit(0)
+      open(newunit=unit, file="log" // achar(iachar("0") + me), action="write")
+      write(unit, "(a, i0)") "PE ", me
+      call shmem_barrier_all()
+      if (me == 0) call shmem_global_exit(0)
+      call shmem_barrier_all()
     end select
   end subroutine commit_misuse
 

@@ -58,6 +58,24 @@ static void test_for_flag(void)
     shmem_quiet();
 }
 
+static void fetch_until_signalled(void)
+{
+    static uint64_t signal;
+    while (rank == 0 && !shmem_signal_fetch(&signal))
+        continue;
+    if (rank == 1)
+        shmem_signal_set(&signal, 1, 0);
+    shmem_quiet();
+}
+
+static void fetch_from_the_other(void)
+{
+    while (rank == 0 && !shmem_atomic_fetch(&flag, 1))
+        continue;
+    if (rank == 1)
+        shmem_atomic_inc(&flag, 1);
+}
+
 static void take_lock(void)
 {
     if (rank == 0)
@@ -79,9 +97,17 @@ static void meet_in_another_thread(void)
     pthread_join(thread, NULL);
 }
 
+/* Libraries often end themselves in such a hook. */
+static int end_shmem(MPI_Comm self, int key, void *value, void *state)
+{
+    (void)self, (void)key, (void)value, (void)state;
+    with_message_pending(shmem_finalize);
+    return MPI_Type_free(&column);
+}
+
 int main(int argc, char **argv)
 {
-    int level;
+    int level, key;
     EXPECT(argc == 2);
     MPI_Init_thread(&argc, &argv,
                     strcmp(argv[1], "single") == 0 ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE,
@@ -90,21 +116,22 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     MPI_Type_vector(ROWS, 1, 2, MPI_DOUBLE, &column);
     MPI_Type_commit(&column);
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end_shmem, &key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
 
     with_message_pending(shmem_init);
     with_message_pending(sum);
     with_message_pending(shmem_barrier_all);
     with_message_pending(wait_for_flag);
     with_message_pending(test_for_flag);
+    with_message_pending(fetch_until_signalled);
+    with_message_pending(fetch_from_the_other);
     if (rank == 1)
         shmem_set_lock(&lock);
     shmem_barrier_all();
     with_message_pending(take_lock);
     if (level == MPI_THREAD_MULTIPLE)
         with_message_pending(meet_in_another_thread);
-    with_message_pending(shmem_finalize);
-
-    MPI_Type_free(&column);
     MPI_Finalize();
     printf("PE %d done\n", rank);
     return 0;

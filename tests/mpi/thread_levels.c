@@ -7,8 +7,7 @@
 
 enum { SINGLE, FUNNELED, SERIALIZED, MULTIPLE, COMM_SELF = 0x44000001 };
 
-static int is_initialized, is_finalized, level, probes;
-static pthread_t main_thread;
+static int is_initialized, is_finalized, is_thread_main = 1, level, queries, probes;
 static int (*on_finalize)(void);
 
 /* The library finds these by their names. */
@@ -35,13 +34,14 @@ int PMPI_Finalized(int *flag)
 int PMPI_Query_thread(int *provided)
 {
     CU_ASSERT(is_initialized && !is_finalized);
+    queries++;
     *provided = level;
     return 0;
 }
 
 int PMPI_Is_thread_main(int *flag)
 {
-    *flag = pthread_equal(pthread_self(), main_thread);
+    *flag = is_thread_main;
     return 0;
 }
 
@@ -79,11 +79,17 @@ static bool probes_here(void)
 static void *probe_and_tell(void *has_probed)
 {
     *(bool *)has_probed = probes_here();
+    /* A thread that is kept out must not even ask again. */
+    const int asked = queries;
+    CU_ASSERT_EQUAL(probes_here(), *(bool *)has_probed);
+    CU_ASSERT_EQUAL(queries, asked);
+    CU_ASSERT(!shmemi_is_kept_from_mpi() || !*(bool *)has_probed);
     return NULL;
 }
 
-static bool probes_in_another_thread(void)
+static bool probes_in_new_thread(bool is_main)
 {
+    is_thread_main = is_main;
     pthread_t thread;
     bool has_probed = false;
     CU_ASSERT_EQUAL_FATAL(pthread_create(&thread, NULL, probe_and_tell, &has_probed), 0);
@@ -102,29 +108,31 @@ static void only_while_running(void)
     CU_ASSERT(probes_here());
 }
 
+/* A thread asks for the level only once, so each case has a new one. */
 static void within_the_level(void)
 {
     for (level = SINGLE; level <= MULTIPLE; level++) {
-        CU_ASSERT_EQUAL(probes_here(), level != SERIALIZED);
-        CU_ASSERT_EQUAL(probes_in_another_thread(), level == MULTIPLE);
+        CU_ASSERT_EQUAL(probes_in_new_thread(true), level != SERIALIZED);
+        CU_ASSERT_EQUAL(probes_in_new_thread(false), level == MULTIPLE);
     }
 }
 
-static void not_once_finalize_has_begun(void)
+static void once_finalize_has_begun(void)
 {
     level = MULTIPLE;
     CU_ASSERT_FATAL(on_finalize != NULL);
     on_finalize();
-    CU_ASSERT(!probes_here() && !probes_in_another_thread());
+    CU_ASSERT(probes_here() && !probes_in_new_thread(false));
+    is_finalized = 1;
+    CU_ASSERT(!probes_here());
 }
 
 int main(void)
 {
-    main_thread = pthread_self();
     const CU_TestInfo tests[] = {
         {"MPI is driven only between its start and its end", only_while_running},
         {"only by the threads that its level allows", within_the_level},
-        {"and by none once MPI_Finalize has begun", not_once_finalize_has_begun},
+        {"and once MPI_Finalize has begun, only by its thread", once_finalize_has_begun},
         CU_TEST_INFO_NULL};
     return run_suite("MPI's progress", tests);
 }

@@ -120,7 +120,7 @@ fortran_with_cmake() {
 
 lacks_the_component() {
     has_fortran && needs cmake && available clone || return
-    gives failure "no component shmem_fortran" -- \
+    gives failure "no component mpi_fortran" -- \
         cmake -S "$projects/fortran" -B cmake-clone -DCMAKE_PREFIX_PATH="$scratch/clone"
 }
 

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 import communicators
-import fortran
 import headers
 import manual
+import modules
 import wrappers
 from routines import EVERYTHING, GROUPS, MPI, STANDARD
 
@@ -40,7 +40,7 @@ def contents(output: Path) -> list[str]:
     if output.suffix in (".c", ".h"):
         return [f"/* {NOTICE} */", *c_file(output.stem)]
     if output.suffix == ".f90":
-        return [f"! {NOTICE}", *fortran.module(output.stem)]
+        return [f"! {NOTICE}", *modules.module(output.stem)]
     if output.name == "aliases":
         return manual.aliases()
     return [rf".\" {NOTICE}", *manual.page(output.stem, int(output.suffix[1:]))]
