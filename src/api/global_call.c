@@ -59,28 +59,48 @@ static size_t magnitude(ptrdiff_t stride)
     return stride < 0 ? -(size_t)stride : (size_t)stride;
 }
 
-/* A stride that is never taken may hold anything. */
-static ptrdiff_t stride_in_bytes(struct refusal *refusal, ptrdiff_t stride, size_t size,
-                                 size_t extent)
+/* Returns the elements of a field. */
+static size_t check_extents(struct refusal *refusal, const struct box *box)
 {
-    if (extent <= 1)
-        return 0;
-    const ptrdiff_t bytes =
-        (ptrdiff_t)checked_size(refusal, magnitude(stride), size, "a stride of the box");
-    return stride < 0 ? -bytes : bytes;
+    size_t count = 1;
+    for (int dim = 0; dim < BOX_DIMS; dim++)
+        if (box->extents[dim] == 0)
+            return 0;
+    for (int dim = 0; dim < BOX_DIMS; dim++) {
+        const size_t extent = box->extents[dim];
+        if (__builtin_mul_overflow(count, extent, &count) || count > LARGEST_BYTES) {
+            REFUSE(refusal, FAULT_COUNT,
+                   "the box's extents[%d] is %zu (%td if signed), so a field has over 2^47 "
+                   "elements: check the extents",
+                   dim, extent, (ptrdiff_t)extent);
+            return 0;
+        }
+    }
+    return count;
+}
+
+/* Turns a stride of elements into one of bytes. One that is never taken may hold anything. */
+static void read_stride(struct refusal *refusal, ptrdiff_t *stride, size_t size, size_t extent,
+                        enum box_role role)
+{
+    size_t reach = 0;
+    if (extent > 1 && (__builtin_mul_overflow(magnitude(*stride), extent - 1, &reach) ||
+                       reach > LARGEST_BYTES / size))
+        REFUSE(refusal, FAULT_COUNT,
+               "%s reach beyond all memory, with an extent of %zu and a stride of %td: count "
+               "strides in elements",
+               array_names[role], extent, *stride);
+    *stride = extent > 1 && !is_refused(refusal) ? *stride * (ptrdiff_t)size : 0;
 }
 
 static void read_array(struct refusal *refusal, struct box *box, enum box_role role,
                        struct box_array array, size_t nfields)
 {
-    if (!array.first) {
-        box->arrays[role] = (struct box_array){0};
+    if (!array.first)
         return;
-    }
     for (int dim = 0; dim < BOX_DIMS; dim++)
-        array.strides[dim] =
-            stride_in_bytes(refusal, array.strides[dim], array.size, box->extents[dim]);
-    array.field_stride = stride_in_bytes(refusal, array.field_stride, array.size, nfields);
+        read_stride(refusal, &array.strides[dim], array.size, box->extents[dim], role);
+    read_stride(refusal, &array.field_stride, array.size, nfields, role);
     box->arrays[role] = array;
 }
 
@@ -118,23 +138,14 @@ void shmemi_read_box(struct refusal *refusal, struct box *box, routine_t routine
     }
     for (int dim = 0; dim < BOX_DIMS; dim++)
         box->extents[dim] = dim < user.ndims ? user.extents[dim] : 1;
+    if (nfields == 0 || check_extents(refusal, box) == 0)
+        return;
     read_array(refusal, box, BOX_VALUES, IN_ELEMENTS(user.values, routine->size), nfields);
     read_array(refusal, box, BOX_WEIGHTS, IN_ELEMENTS(user.weights, routine->size), nfields);
     read_array(refusal, box, BOX_MASK, IN_ELEMENTS(user.mask, mask_size), nfields);
 }
 
-/* Returns the elements of a field. */
-static size_t check_extents(struct refusal *refusal, const struct box *box)
-{
-    size_t count = 1;
-    for (int dim = 0; dim < BOX_DIMS; dim++)
-        if (box->extents[dim] == 0)
-            return 0;
-    for (int dim = 0; dim < BOX_DIMS; dim++)
-        count = checked_size(refusal, box->extents[dim], count, "an extent of the box");
-    return count;
-}
-
+/* No stride of a box reaches further than LARGEST_BYTES, so nothing overflows. */
 static void check_reach(struct refusal *refusal, const struct box *box, enum box_role role,
                         size_t nfields)
 {
@@ -142,13 +153,18 @@ static void check_reach(struct refusal *refusal, const struct box *box, enum box
     size_t before = 0, span = array->size;
     for (int dim = 0; dim <= BOX_DIMS; dim++) {
         const ptrdiff_t stride = dim < BOX_DIMS ? array->strides[dim] : array->field_stride;
-        const size_t steps = (dim < BOX_DIMS ? box->extents[dim] : nfields) - 1;
         const size_t reach =
-            checked_size(refusal, steps, magnitude(stride), "an extent of the box");
+            ((dim < BOX_DIMS ? box->extents[dim] : nfields) - 1) * magnitude(stride);
         before += stride < 0 ? reach : 0;
         span += reach;
     }
-    require_host(refusal, (const char *)array->first - before, span, array_names[role]);
+    const void *lowest = (const void *)((uintptr_t)array->first - before);
+    if (place_of(array->first, 1).segment != place_of(lowest, span).segment)
+        REFUSE(refusal, FAULT_BUFFER,
+               "%s (%p) would be read both inside and outside symmetric memory: check the extents "
+               "and strides",
+               array_names[role], array->first);
+    require_host(refusal, lowest, span, array_names[role]);
 }
 
 /* The kernels for arrays are quicker on short ones. */

@@ -93,8 +93,8 @@ __attribute__((noinline)) static bool add_any_sheet(enum elem_type type, struct 
 
 /* The pivot is chosen for the first row that counts, and again for any sheet that it does not suit.
  */
-static enum outcome sum_field(const struct box *box, size_t field, struct cascade *total,
-                              bool *trusts_weights)
+__attribute__((noinline)) static enum outcome sum_field(const struct box *box, size_t field,
+                                                        struct cascade *total, bool *trusts_weights)
 {
     const enum elem_type type = box->type;
     const bool is_float = float_else_double(type);

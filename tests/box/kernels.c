@@ -1,6 +1,5 @@
-/* The kernels for boxes, on each instruction set. */
-#include <math.h>
-
+/* The kernels for boxes, on each instruction set. tests/summary/exact.c tries their error bounds.
+ */
 #include "../arith/support.h"
 #include "kernel/box_fields.h"
 #include "summary/any_order.h"
@@ -58,43 +57,6 @@ static void exact_sums(void)
         trial_destroy(&trial);
     }
     CU_ASSERT(ordinary > 0 && 10 * decided >= 8 * ordinary);
-}
-
-/* The sum is 1 + 2^-53 and a tiny remainder, which a bound that is too small would overlook. The
- * first rows are small, so the pivot must change on the way. */
-static void near_ties_in_rows(void)
-{
-    enum { WIDTH = 70, ROWS = 90, CELLS = WIDTH * ROWS };
-    static double values[CELLS];
-    static uint8_t mask[CELLS];
-    for (int round = 0; round < 60; round++) {
-        const size_t length = 16 + random_below(WIDTH - 16), count = length * ROWS;
-        const double remainder = ldexp(round % 2 ? 1 : -1, -54 - (int)random_below(60));
-        memset(mask, 0, sizeof mask);
-        for (size_t i = 0; i < CELLS; i++)
-            values[i] = NAN;
-        for (size_t i = 0; i + 3 < count; i += 3) {
-            const double x = ldexp((double)(random_bits() >> 11), (int)(i * 40 / count) - 80);
-            const double last[] = {1, 0x1p-53, remainder}, pair[] = {x, NAN, -x};
-            for (size_t k = 0; k < 3; k++) {
-                const size_t at = (i + k) / length * WIDTH + (i + k) % length;
-                values[at] = i + 6 >= count ? last[k] : pair[k];
-                mask[at] = !isnan(values[at]);
-            }
-        }
-        const struct box box = {
-            TYPE_DOUBLE,
-            {length, ROWS, 1, 1},
-            {[BOX_VALUES] = {values, 8, {8, 8 * WIDTH}, 0}, [BOX_MASK] = {mask, 1, {1, WIDTH}, 0}}};
-        const struct arrays arrays = {TYPE_DOUBLE, OP_SUM, 1, count, .box = &box};
-        const double wanted = remainder > 0 ? 1 + 0x1p-52 : 1;
-        double result = wanted;
-        struct estimate estimate;
-        uint32_t index;
-        shmemi_estimate_sums(engine, &estimate, &arrays);
-        shmemi_decide_sums(TYPE_DOUBLE, &result, &estimate, 1, 1, &index);
-        EXPECT_BITS(&result, &wanted, sizeof result, "a remainder of %a:", remainder);
-    }
 }
 
 /* From any position, a box has the subtrees of the packed array with -0 for what is masked out. */
@@ -182,8 +144,47 @@ static void rows_are_read_in_place(void)
     CU_ASSERT(!shmemi_next_sheet(&walk, &sheet, 1024, 16));
 }
 
+/* The estimates' bounds count on this. */
+static void sheets_keep_their_limit(void)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        struct recipe recipe = recipe_for_round(round);
+        recipe.nfields = 1;
+        const struct sample sample = sample_create(recipe);
+        const size_t unit = (size_t)8 << random_below(4), most = unit << (2 + random_below(5));
+        struct box box;
+        struct box_walk walk;
+        struct sheet sheet;
+        size_t count = 0;
+        shmemi_start_walk(&walk, arrays_of(&sample, &box, OP_SUM, false).box, 0);
+        for (; shmemi_next_sheet(&walk, &sheet, most, unit); count += sheet.length * sheet.nrows)
+            CU_ASSERT((sheet.length + unit - 1) / unit * unit * sheet.nrows <= most);
+        CU_ASSERT_EQUAL(count, sample.count);
+        sample_destroy(sample);
+    }
+}
+
+/* Rounding downward, +0 and -0 add up to -0. */
+static void fast_sum_of_nothing(void)
+{
+    static const double values[40], zero = 0;
+    static const bool mask[40];
+    FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_DOUBLE) {
+        const size_t size = elem_size(type);
+        const struct box box = {
+            type,
+            {40, 1, 1, 1},
+            {[BOX_VALUES] = {values, size, {(ptrdiff_t)size}, 0}, [BOX_MASK] = {mask, 1, {1}, 0}}};
+        double result = 1;
+        fesetround(FE_DOWNWARD);
+        shmemi_box_fast(&box, 0, OP_SUM, &result);
+        set_default_controls();
+        EXPECT_BITS(&result, &zero, size, "the sum of no %s:", elem_name(type));
+    }
+}
+
+ON_EACH_ISA(fast_sum_of_nothing)
 ON_EACH_ISA(exact_sums)
-ON_EACH_ISA(near_ties_in_rows)
 ON_EACH_ISA(subtrees)
 ON_EACH_ISA(in_any_order)
 
@@ -191,9 +192,10 @@ int main(void)
 {
     const CU_TestInfo tests[] = {
         EACH_ISA("exact sums, and their estimates", exact_sums),
-        EACH_ISA("an estimate never misjudges a near tie", near_ties_in_rows),
         EACH_ISA("subtrees from any position", subtrees),
         EACH_ISA("maxima, minima and fast sums, with traps on", in_any_order),
+        EACH_ISA("a fast sum of nothing is +0 in any rounding mode", fast_sum_of_nothing),
+        {"a sheet has no more vectors than were asked for", sheets_keep_their_limit},
         {"dimensions are joined, and reordered if allowed", layouts_are_simplified},
         {"rows inside a halo are read in place", rows_are_read_in_place},
         CU_TEST_INFO_NULL};

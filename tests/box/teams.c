@@ -151,6 +151,14 @@ static void check_nothing_against_minus_zero(shmemx_reduce_mode_t mode)
     EXPECT(results[0] == 0 && !signbit(results[0]) && results[1] == 0 && signbit(results[1]));
 }
 
+static void check_strides_never_taken(void)
+{
+    const shmemx_double_box_t empty = {
+        2, {0, 4}, .values = {results, {1, PTRDIFF_MAX}, PTRDIFF_MIN}};
+    shmemx_global_max_box(SHMEM_TEAM_WORLD, results, &empty, 2);
+    EXPECT(results[1] == -INFINITY);
+}
+
 static void misuse(const char *name)
 {
     static const double values[8];
@@ -168,6 +176,8 @@ static void misuse(const char *name)
         box.values.strides[1] = PTRDIFF_MIN;
     else if (strcmp(name, "reach") == 0)
         box = (shmemx_double_box_t){2, {2, (size_t)1 << 32}, .values = {results, {1, 4}, 0}};
+    else if (strcmp(name, "start") == 0)
+        box = (shmemx_double_box_t){1, {2}, .values = {results, {-((ptrdiff_t)1 << 32)}, 0}};
     else if (strcmp(name, "weights") == 0)
         box.weights = box.values;
     else if (strcmp(name, "nfields") == 0)
@@ -193,6 +203,7 @@ int main(int argc, char **argv)
         check_difference(recipe_for_round(round));
     }
     check_special_differences();
+    check_strides_never_taken();
     check_nothing_against_minus_zero(SHMEMX_REDUCE_ORDERED);
     check_nothing_against_minus_zero(SHMEMX_REDUCE_EXACT);
     printf("PE %d done\n", shmem_my_pe());

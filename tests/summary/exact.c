@@ -5,57 +5,14 @@
 #include <mpfr.h>
 
 #include "parts.h"
+#include "promises.h"
 #include "summary/history.h"
 
-/* Holds any sum of products of doubles. */
-enum { PRECISION = 4400 };
 enum { MOST_MEMBERS = 64 };
 
 struct paths {
     int early, full;
 };
-
-static void set_exact_sum(mpfr_t sum, const struct arrays *arrays, size_t index)
-{
-    MPFR_DECL_INIT(term, 128);
-    const char *x = array_x(arrays, index), *y = array_y(arrays, index);
-    mpfr_set_zero(sum, 1);
-    for (size_t i = 0; i < arrays->nlocal; i++) {
-        mpfr_set_d(term, (double)real_at(arrays->type, x, i), MPFR_RNDN);
-        mpfr_mul_d(term, term, y ? (double)real_at(arrays->type, y, i) : 1, MPFR_RNDN);
-        mpfr_add(sum, sum, term, MPFR_RNDN);
-    }
-}
-
-static void add_power(mpfr_t sum, long factor, int place)
-{
-    MPFR_DECL_INIT(term, 64);
-    mpfr_set_si_2exp(term, factor, place - PLACE_BIAS, MPFR_RNDN);
-    mpfr_add(sum, sum, term, MPFR_RNDN);
-}
-
-/* Those of arith/estimate.h. */
-static void expect_promises(const struct estimate *estimate, const struct arrays *part,
-                            size_t index)
-{
-    MPFR_DECL_INIT(missing, PRECISION);
-    MPFR_DECL_INIT(allowed, PRECISION);
-    set_exact_sum(missing, part, index);
-    CU_ASSERT_EQUAL(!mpfr_number_p(missing), (estimate->seen & SEEN_NAN) != 0);
-    if (!mpfr_number_p(missing))
-        return;
-    const int lowest_bin = ABOVE_ALL_BINS - estimate->depth;
-    for (int i = 0; i < ESTIMATE_DIGITS; i++) {
-        CU_ASSERT(labs(estimate->digits[i]) <= 1L << DIGIT_BITS);
-        CU_ASSERT(estimate->digits[i] == 0 || estimate->top - i >= lowest_bin);
-        add_power(missing, -estimate->digits[i], (estimate->top - i) * DIGIT_BITS);
-    }
-    mpfr_set_zero(allowed, 1);
-    add_power(allowed, estimate->error != 0, estimate->error);
-    add_power(allowed, lowest_bin < estimate_last_bin(estimate),
-              estimate_last_bin(estimate) * DIGIT_BITS);
-    CU_ASSERT(mpfr_cmpabs(missing, allowed) <= 0);
-}
 
 static int parts_log(size_t nparts)
 {
@@ -102,6 +59,7 @@ static struct estimate check_sums(struct fields *fields, struct paths *paths)
         shmemi_estimate_sums(any_engine(), estimates[p], &part);
         for (size_t f = 0; f < fields->nfields; f++)
             expect_promises(&estimates[p][f], &part, f);
+        expect_promises_in_a_box(&part);
     }
     struct selection undecided =
         decide(fields->type, estimates, fields->nparts, fields->nfields, results);

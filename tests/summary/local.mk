@@ -3,7 +3,7 @@ check_PROGRAMS += tests/summary/exact tests/summary/ordered tests/summary/paths
 TESTS += tests/summary/exact tests/summary/ordered tests/summary/paths.test
 EXTRA_DIST += tests/summary/paths.test
 
-tests_summary_exact_SOURCES = tests/summary/exact.c tests/summary/parts.h
+tests_summary_exact_SOURCES = tests/summary/exact.c tests/summary/parts.h tests/summary/promises.h
 tests_summary_exact_CPPFLAGS = $(UNIT_CPPFLAGS)
 tests_summary_exact_LDADD = libsummary.la $(ARITH_TEST_LIBS)
 
