@@ -63,8 +63,8 @@ AC_ARG_VAR([MPIRUN], [Open MPI's mpirun, which oshrun calls])
 AC_PATH_PROGS([MPIRUN], [mpirun.openmpi mpirun], [mpirun])
 AC_ARG_VAR([MPICC], [MPI compiler wrapper, for benchmarks and the tests that mix in MPI])
 AC_PATH_PROGS([MPICC], [mpicc.openmpi mpicc], [mpicc])
-AC_ARG_VAR([MPIFC], [the same for Fortran])
-AC_PATH_PROGS([MPIFC], [mpifort.openmpi mpifort], [mpifort], [`AS_DIRNAME(["$MPICC"])`:$PATH])
+AC_ARG_VAR([MPIFC], [the same for Fortran; by default the one beside MPICC])
+: ${MPIFC:=`echo "$MPICC" | sed 's|\(.*\)mpicc|\1mpifort|'`}
 
 PKG_CHECK_MODULES([TEST], [cunit mpfr], [have_test_libraries=yes],
     [have_test_libraries="no (make check needs CUnit and MPFR)"])
