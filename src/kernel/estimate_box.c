@@ -1,9 +1,6 @@
 /* The estimates of a box's fields, in one pass over the data where it lies. Each sheet is one block
  * of kernel/estimate_blocks.h. An element that is masked out is added as +0. */
-#include "kernel/box_fields.h"
 #include "kernel/estimate_blocks.h"
-#include "kernel/fpenv.h"
-#include "kernel/plain.h"
 #include "kernel/sheet.h"
 
 struct survey {
@@ -93,8 +90,8 @@ __attribute__((noinline)) static bool add_any_sheet(enum elem_type type, struct 
 
 /* The pivot is chosen for the first row that counts, and again for any sheet that it does not suit.
  */
-__attribute__((noinline)) static enum outcome sum_field(const struct box *box, size_t field,
-                                                        struct cascade *total, bool *trusts_weights)
+static enum outcome sum_field(const struct box *box, size_t field, struct cascade *total,
+                              bool *trusts_weights)
 {
     const enum elem_type type = box->type;
     const bool is_float = float_else_double(type);
@@ -134,28 +131,13 @@ __attribute__((noinline)) static enum outcome sum_field(const struct box *box, s
     return known.outcome;
 }
 
-__attribute__((noinline)) static void
-estimate_through_accumulator(struct estimate *estimate, const struct box *box, size_t field)
-{
-    struct accum accum = {0};
-    shmemi_box_exact(box, field, &accum);
-    shmemi_estimate_accum(estimate, &accum);
-}
-
 /* shmemi_estimate_box_sse2, shmemi_estimate_box_avx2,
  * shmemi_estimate_box_avx512, shmemi_estimate_box_neon */
-void PER_ISA(estimate_box)(struct estimate *estimates, const struct arrays *arrays)
+bool PER_ISA(estimate_box)(struct estimate *estimate, const struct box *box, size_t field,
+                           bool *trusts_weights)
 {
-    /* A weight that was trusted in vain must leave no flag behind. */
-    const struct fp_state caller = fp_isolate();
-    bool trusts_weights = true;
-    for (size_t i = 0; i < arrays->count; i++) {
-        struct cascade total;
-        enum outcome outcome =
-            sum_field(arrays->box, arrays->first_field + i, &total, &trusts_weights);
-        store_totals(&estimates[i], &total, &outcome, 1);
-        if (outcome == UNUSUAL)
-            estimate_through_accumulator(&estimates[i], arrays->box, arrays->first_field + i);
-    }
-    fp_restore(caller);
+    struct cascade total;
+    enum outcome outcome = sum_field(box, field, &total, trusts_weights);
+    store_totals(estimate, &total, &outcome, 1);
+    return outcome != UNUSUAL;
 }

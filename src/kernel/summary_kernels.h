@@ -18,8 +18,11 @@ typedef void bundle_values_kernel(void *results, const struct bundle *bundle);
 
 /* An estimate of the sum of each array. They are not empty. */
 typedef void estimate_arrays_kernel(struct estimate *estimates, const struct arrays *arrays);
-/* The same for the fields of a box. */
-typedef void estimate_box_kernel(struct estimate *estimates, const struct arrays *arrays);
+/* The same for a field of a box, unless it returns false because the field needs an accumulator.
+ * *trusts_weights starts as true, and is cleared once a weight under the mask is not finite. That
+ * weight may have raised a flag. */
+typedef bool estimate_box_kernel(struct estimate *estimate, const struct box *box, size_t field,
+                                 bool *trusts_weights);
 /* An estimate of each float or double. */
 typedef void estimate_values_kernel(enum elem_type type, struct estimate *estimates, const void *x,
                                     size_t count);

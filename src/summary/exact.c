@@ -2,6 +2,7 @@
 
 #include "base/common.h"
 #include "kernel/box_fields.h"
+#include "kernel/fpenv.h"
 #include "kernel/kernel.h"
 #include "kernel/plain.h"
 #include "kernel/select.h"
@@ -16,29 +17,42 @@ void shmemi_accumulate(const struct engine *engine, struct accum *accum,
                             arrays->nlocal);
 }
 
-/* A GPU's exact sum runs at the speed of its memory, so it has no quicker way. */
-OUT_OF_LINE static void estimate_through_accumulators(const struct engine *engine,
-                                                      struct estimate *estimates,
-                                                      const struct arrays *arrays)
+OUT_OF_LINE static void estimate_through_accumulator(const struct engine *engine,
+                                                     struct estimate *estimate,
+                                                     const struct arrays *arrays, size_t index)
 {
-    for (size_t i = 0; i < arrays->count; i++) {
-        struct accum accum = {0};
-        shmemi_accumulate(engine, &accum, arrays, i);
-        shmemi_estimate_accum(&estimates[i], &accum);
-    }
+    struct accum accum = {0};
+    shmemi_accumulate(engine, &accum, arrays, index);
+    shmemi_estimate_accum(estimate, &accum);
+}
+
+/* What is under the mask must leave no flag behind. */
+OUT_OF_LINE static void estimate_box(const struct engine *engine, struct estimate *estimates,
+                                     const struct arrays *arrays)
+{
+    const struct fp_state caller = fp_isolate();
+    bool trusts_weights = true;
+    for (size_t i = 0; i < arrays->count; i++)
+        if (!shmemi_variant->estimate_box(&estimates[i], arrays->box, arrays->first_field + i,
+                                          &trusts_weights))
+            estimate_through_accumulator(engine, &estimates[i], arrays, i);
+    fp_restore(caller);
 }
 
 void shmemi_estimate_sums(const struct engine *engine, struct estimate *estimates,
                           const struct arrays *arrays)
 {
-    if (arrays->nlocal == 0)
+    if (arrays->nlocal == 0) {
         memset(estimates, 0, arrays->count * sizeof *estimates);
-    else if (arrays->box)
-        shmemi_variant->estimate_box(estimates, arrays);
-    else if (engine == &shmemi_host_engine)
+    } else if (arrays->box) {
+        estimate_box(engine, estimates, arrays);
+    } else if (engine == &shmemi_host_engine) {
         shmemi_variant->estimate_arrays(estimates, arrays);
-    else
-        estimate_through_accumulators(engine, estimates, arrays);
+    } else {
+        /* A GPU's exact sum runs at the speed of its memory, so it has no quicker way. */
+        for (size_t i = 0; i < arrays->count; i++)
+            estimate_through_accumulator(engine, &estimates[i], arrays, i);
+    }
 }
 
 void shmemi_estimate_each(enum elem_type type, struct estimate *estimates, const void *values,
