@@ -37,9 +37,9 @@ REPROSHMEM_DEPENDENCIES
 REPROSHMEM_CUDA
 
 dnl Open MPI's shmem.h starts each declaration with this macro. If a program's flags let that header
-dnl in before ours, the compiler stops at this name.
-AC_SUBST([HEADER_GUARD],
-    [OSHMEM_DECLSPEC=this_is_the_shmem_h_of_Open_MPI__put_ReproSHMEM_before_MPI_or_use_its_CMake_package])
+dnl in before ours, the first error quotes the reason: in C++ as a type, and in C as a number's suffix.
+reason=this_is_the_shmem_h_of_Open_MPI__put_ReproSHMEM_first_or_use_its_CMake_package
+AC_SUBST([HEADER_GUARD], ["OSHMEM_DECLSPEC=$reason=0_$reason"])
 
 AC_CONFIG_FILES([Makefile packaging/reproshmem.pc packaging/reproshmem-fortran.pc
     packaging/reproshmem-mpi.pc packaging/reproshmem-mpi-fortran.pc])

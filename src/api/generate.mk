@@ -21,7 +21,7 @@ TEAM_WRAPPERS = \
 	src/api/wrappers/control.c \
 	src/api/wrappers/extensions.c \
 	src/api/wrappers/rma.c
-GENERATED_WRAPPERS = $(TEAM_WRAPPERS) src/api/wrappers/local.c src/api/wrappers/mpi.c
+GENERATED_WRAPPERS = $(TEAM_WRAPPERS) src/api/wrappers/local.c src/mpi/wrappers/mpi.c
 
 $(GENERATED_INCLUDES) $(GENERATED_WRAPPERS): $(GENERATOR)
 	$(AM_V_GEN)$(GENERATE) $@
@@ -41,5 +41,5 @@ mppinclude_HEADERS = include/mpp/pshmem.h include/mpp/shmem.h include/mpp/shmemx
 noinst_LTLIBRARIES += libwrappers.la liblocalwrappers.la libmpiwrappers.la
 libwrappers_la_SOURCES = src/api/generate/wrapper.h $(TEAM_WRAPPERS)
 liblocalwrappers_la_SOURCES = src/api/wrappers/local.c
-libmpiwrappers_la_SOURCES = src/api/wrappers/mpi.c
+libmpiwrappers_la_SOURCES = src/mpi/wrappers/mpi.c
 $(GENERATED_WRAPPERS:.c=.lo): $(GENERATED_INCLUDES)

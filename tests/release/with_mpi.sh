@@ -25,9 +25,14 @@ has_our_header() { gives 0 "ReproSHMEM says 1" -- launch 1 "$1"; }
 sums_exactly() { gives 0 "sum 2" -- launch 2 "$1"; }
 sums_exactly_under_mpich() { gives 0 "sum 2" -- launch_with_mpich 2 "$1"; }
 
-# ours_or_the_reason PROGRAM COMMAND...: the command builds the program rightly, or says why not.
+# ours_or_the_reason PROGRAM COMMAND...: the command builds the program rightly, or its first error
+# says why not.
 ours_or_the_reason() {
-    if "${@:2}" >build.log 2>&1; then has_our_header "$1"; else grep -m 1 "error.*$REASON" build.log; fi
+    if "${@:2}" >build.log 2>&1; then
+        has_our_header "$1"
+    else
+        grep -m 1 error: build.log | grep "$REASON"
+    fi
 }
 
 # with_cmake_and COMPILER TARGET JUDGE [OPTION...]
