@@ -74,14 +74,22 @@ static bool find_in(void *library)
     return mpi.self != 0;
 }
 
-/* Bindings such as mpi4py load MPI where a plain search does not see it. The handle is never
- * closed, so that the functions stay. */
-static bool find_mpi(void)
+static int is_named_like_mpi(struct dl_phdr_info *library, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return strstr(library->dlpi_name, "/libmpi") != NULL;
+}
+
+/* A search that fails allocates, so after the first, only a library's name starts one. Bindings
+ * such as mpi4py load MPI where a plain search does not see it. Its handle is never closed, so that
+ * the functions stay. */
+static bool find_mpi(bool is_first_search)
 {
     static const char *const sonames[] = {"libmpi.so.40", "libmpi.so.12", "libmpich.so.12"};
-    if (find_in(RTLD_DEFAULT))
+    const bool has_library = dl_iterate_phdr(is_named_like_mpi, NULL);
+    if ((is_first_search || has_library) && find_in(RTLD_DEFAULT))
         return true;
-    for (size_t i = 0; i < sizeof sonames / sizeof *sonames; i++) {
+    for (size_t i = 0; has_library && i < sizeof sonames / sizeof *sonames; i++) {
         void *library = dlopen(sonames[i], RTLD_LAZY | RTLD_NOLOAD);
         if (library && find_in(library))
             return true;
@@ -95,7 +103,8 @@ void shmemi_look_for_mpi(void)
         return;
     const unsigned long long libraries = libraries_loaded();
     if (libraries != libraries_searched && !program_has_mpi())
-        atomic_store_explicit(&shmemi_has_mpi, find_mpi(), memory_order_release);
+        atomic_store_explicit(&shmemi_has_mpi, find_mpi(libraries_searched == 0),
+                              memory_order_release);
     libraries_searched = libraries;
     pthread_mutex_unlock(&lock);
 }

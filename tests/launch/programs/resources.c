@@ -121,6 +121,20 @@ static void reductions_allocate_nothing_in_steady_state(void)
     shmem_free(symmetric);
 }
 
+/* A long wait looks for an MPI among the libraries that have been loaded since the last. */
+static void a_program_without_mpi_is_not_searched(void)
+{
+    shmem_barrier_all(); /* a team's first collective allocates */
+    EXPECT(dlopen("libresolv.so.2", RTLD_LAZY));
+    const size_t before = allocations;
+    if (my_pe == 0)
+        sleep_microseconds(20000);
+    is_counting = !uses_network();
+    shmem_barrier_all();
+    is_counting = false;
+    EXPECT(allocations == before);
+}
+
 static void scratch_does_not_grow_with_the_count(void)
 {
     enum { SMALL = 8 * MIB / sizeof(double), LARGE = 5 * SMALL };
@@ -260,6 +274,7 @@ int main(int argc, char **argv)
     static const struct test_case cases[] = {
         CASE(ucx_is_loaded_only_when_needed),
         CASE(reductions_allocate_nothing_in_steady_state),
+        CASE(a_program_without_mpi_is_not_searched),
         CASE(teams_and_contexts_give_memory_back),
         CASE(the_heap_is_reserved_but_not_committed),
         CASE(scratch_does_not_grow_with_the_count),
