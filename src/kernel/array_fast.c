@@ -55,10 +55,7 @@ TEMPLATE void reduce(enum elem_type type, step_fn *step, double identity, void *
     for (; at < bytes - rest; at += VECTOR_BYTES)
         total = step(total, term_at(type, x, y, at));
 
-    total = across_lanes(step, &total, 1);
-    if (float_else_double(type))
-        total = step(total, total >> 32 | total << 32);
-    vec_store_bytes(result, 0, size, canonical_reals(type, total));
+    store_across_lanes(type, step, result, total);
 }
 
 TEMPLATE void reduce_by_op(enum elem_type type, enum reduce_op op, void *result, const void *x,

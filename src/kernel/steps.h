@@ -188,6 +188,15 @@ TEMPLATE vec across_lanes(step_fn *step, const vec *vectors, size_t count)
     return level[0];
 }
 
+/* Stores the one float or double that step makes of all the lanes, in no particular order. */
+TEMPLATE void store_across_lanes(enum elem_type type, step_fn *step, void *result, vec lanes)
+{
+    vec total = across_lanes(step, &lanes, 1);
+    if (float_else_double(type))
+        total = step(total, total >> 32 | total << 32);
+    vec_store_bytes(result, 0, elem_size(type), canonical_reals(type, total));
+}
+
 static inline vec unchanged(vec result)
 {
     return result;

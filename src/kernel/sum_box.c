@@ -28,8 +28,5 @@ void PER_ISA(sum_box)(void *result, const struct box *box, size_t field)
     shmemi_start_walk(&walk, box, field);
     while (shmemi_next_sheet(&walk, &sheet, SIZE_MAX, 1))
         total = add_reals(type, total, WITH_SHEET_KIND(type, &sheet, sum_sheet, &sheet));
-    total = across_lanes(float_else_double(type) ? add_f32 : add_f64, &total, 1);
-    if (float_else_double(type))
-        total = add_f32(total, total >> 32 | total << 32);
-    vec_store_bytes(result, 0, elem_size(type), canonical_reals(type, total));
+    store_across_lanes(type, float_else_double(type) ? add_f32 : add_f64, result, total);
 }
