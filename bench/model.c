@@ -12,7 +12,7 @@
 
 /* The team's contenders have the values of their modes. */
 enum { COMM = 3, PLAIN, CONTENDERS };
-enum { LONGEST_DOT = 1000000, SPREAD = 20 };
+enum { LONGEST_DOT = 1000000 };
 
 struct work {
     const char *name;
@@ -25,14 +25,6 @@ static _Alignas(64) double x[LONGEST_DOT], y[LONGEST_DOT];
 static double results[LEVELS];
 static plain_sums_fn *plain_dot;
 static plain_levels_fn *plain_model;
-
-/* As the solver benchmark's: both signs, spread over 2^20. */
-static double random_value(uint64_t stream, uint64_t index)
-{
-    const uint64_t bits = hash(stream, index);
-    const double value = ldexp(1 + (double)(bits >> 12) * 0x1p-52, (int)(bits % 2048 % SPREAD));
-    return bits & 2048 ? -value : value;
-}
 
 /* An island widens with depth, and one other point in ten is dry. Dry points hold NaN. */
 static void make_data(uint64_t rank)

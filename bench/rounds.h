@@ -2,13 +2,14 @@
 #ifndef BENCH_ROUNDS_H
 #define BENCH_ROUNDS_H
 
+#include <math.h>
 #include <mpi.h>
 #include <stdint.h>
 #include <stdio.h>
 
 #include "measure.h"
 
-enum { MOST_CONTENDERS = 8 };
+enum { MOST_CONTENDERS = 8, SPREAD = 20 };
 
 struct contest {
     int ncontenders;
@@ -30,6 +31,14 @@ static inline uint64_t hash(uint64_t stream, uint64_t index)
     bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93U;
     bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93U;
     return bits ^ bits >> 32;
+}
+
+/* Of either sign, from 1 up to 2^SPREAD. */
+static inline double random_value(uint64_t stream, uint64_t index)
+{
+    const uint64_t bits = hash(stream, index);
+    const double value = ldexp(1 + (double)(bits >> 12) * 0x1p-52, (int)(bits % 2048 % SPREAD));
+    return bits & 2048 ? -value : value;
 }
 
 /* The slowest rank's seconds for a call. An untimed call first fills the caches and aligns them. */

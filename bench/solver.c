@@ -12,7 +12,7 @@
 
 /* The library's contenders have the values of their modes. */
 enum { PLAIN = 3, CONTENDERS };
-enum { MOST_FIELDS = 1000, SPREAD = 20, PAGE = 4096 };
+enum { MOST_FIELDS = 1000, PAGE = 4096 };
 
 static const char USAGE[] =
     "usage: solver float|double DATA WORK...\n"
@@ -52,9 +52,7 @@ static char *make_values(const struct work *work, enum data data, bool are_facto
         fail("solver: out of memory");
     bool is_paired = data == BALANCED || data == CANCELLING || (data == MIXED && are_factors);
     for (size_t i = 0; i < count; i++) {
-        uint64_t bits = hash(2 * (uint64_t)(is_paired ? pe / 2 : pe) + are_factors, i);
-        double value = ldexp(1 + (double)(bits >> 12) * 0x1p-52, (int)(bits % 2048 % SPREAD));
-        value *= bits & 2048 ? -1 : 1;
+        double value = random_value(2 * (uint64_t)(is_paired ? pe / 2 : pe) + are_factors, i);
         if (data == ZEROS && !are_factors)
             value = 0;
         else if (data == CANCELLING && !are_factors && i % work->length == 0)
