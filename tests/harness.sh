@@ -3,6 +3,7 @@
 #
 #   check NAME COMMAND...   one test: status 0 passes, 77 is a skip, any other fails
 #   skip NAME REASON        one skipped test
+#   installed TOOL          succeed, or give the status and the reason for a skip
 #   finish                  print the plan and exit
 #   launch LAYOUT [mpirun options] PROGRAM [ARGS...]
 #   $scratch                a directory that is removed at exit
@@ -57,6 +58,12 @@ check() {
 finish() {
     echo "1..$tests_run"
     exit $((tests_failed != 0))
+}
+
+installed() {
+    command -v "$1" >/dev/null && return
+    echo "$1 is not installed"
+    return "$SKIPPED"
 }
 
 # The status for a test that needs namespaces and has none.

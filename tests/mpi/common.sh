@@ -20,7 +20,7 @@ mpi_tool() {
     open_mpi.fort) tool=${MPIFC:-mpifort} ;;
     *) tool=mpi$1.mpich ;;
     esac
-    command -v "$tool" >/dev/null || { echo "there is no $tool" && return "$SKIPPED"; }
+    installed "$tool" || return
     with {OMPI,MPICH}_CC="$CC" {OMPI,MPICH}_CXX="$CXX" {OMPI,MPICH}_FC="${FC-}" "$tool" "${@:2}"
 }
 

@@ -7,16 +7,9 @@ projects=$srcdir/tests/release
 export PKG_CONFIG_PATH=$scratch/tarball/lib/pkgconfig
 REASON=this_is_the_shmem_h_of_Open_MPI
 
-needs() {
-    local tool
-    for tool; do
-        command -v "$tool" >/dev/null || { echo "there is no $tool" && return "$SKIPPED"; }
-    done
-}
-
 # configure_project PROJECT BUILD OPTION...
 configure_project() {
-    needs cmake "$MPICC" || return
+    installed cmake && installed "$MPICC" || return
     [[ -f $2/Makefile ]] ||
         quiet cmake -G 'Unix Makefiles' -S "$projects/$1" -B "$2" -DCMAKE_PREFIX_PATH="$scratch/tarball" "${@:3}"
 }
@@ -54,13 +47,13 @@ for compiler in "${CC%% *}" "$MPICC"; do
     done
 done
 over_mpich() {
-    needs mpicc.mpich && MPICC=mpicc.mpich with_cmake_and mpicc.mpich sum_last sums_exactly_under_mpich
+    installed mpicc.mpich && MPICC=mpicc.mpich with_cmake_and mpicc.mpich sum_last sums_exactly_under_mpich
 }
 check "the same installation serves MPICH" over_mpich
 
 # by_hand COMPILER FLAGS...: the flags are in one or more strings.
 by_hand() {
-    needs "$MPICC" || return
+    installed "$MPICC" || return
     # shellcheck disable=SC2048,SC2086 # the flags are words
     $1 "$projects/with_mpi/hybrid.c" -o program ${*:2}
 }
@@ -78,7 +71,7 @@ C_INCLUDE_PATH=$scratch/tarball/include REPROSHMEM_CC=$MPICC check "the same thr
 
 # links_both LIBRARY...
 links_both() {
-    needs "$MPICC" || return
+    installed "$MPICC" || return
     # shellcheck disable=SC2046 # the flags are words
     "$MPICC" -DWITH_TEAM "$projects/with_mpi/sum.c" -o program $(pkg-config --cflags reproshmem) "$@" \
         $(pkg-config --static --libs reproshmem | sed 's/-lreproshmem//') && sums_exactly ./program
@@ -98,7 +91,7 @@ check "CMake follows an installation that has been moved" found_after_a_move
 
 has_fortran() {
     [[ -x tarball/bin/oshfort ]] || { echo "there is no Fortran compiler" && return "$SKIPPED"; }
-    needs "$MPIFC"
+    installed "$MPIFC"
 }
 
 # in_fortran JUDGE COMMAND...: the command compiles, given -o.
@@ -107,7 +100,7 @@ in_fortran() { has_fortran && "${@:2}" -o program && "$1" ./program; }
 # with_flags_of PACKAGE COMPILER FILE ARGUMENTS...
 with_flags_of() {
     # shellcheck disable=SC2046 # the flags are words
-    needs "$2" && "${@:2}" $(pkg-config --cflags --libs "$1")
+    installed "$2" && "${@:2}" $(pkg-config --cflags --libs "$1")
 }
 
 # As a user of another compiler would, in the order that docs/fortran.md gives.
@@ -124,7 +117,7 @@ fortran_with_cmake() {
 }
 
 lacks_the_component() {
-    has_fortran && needs cmake && available clone || return
+    has_fortran && installed cmake && available clone || return
     gives failure "no component mpi_fortran" -- \
         cmake -S "$projects/fortran" -B cmake-clone -DCMAKE_PREFIX_PATH="$scratch/clone"
 }
