@@ -1,6 +1,7 @@
 # `make bench` prints every table. bench/run lists the collective ones, which TABLES selects.
-BENCH_LAUNCHED = bench/busy_target bench/hello bench/model bench/one_sided bench/reduce bench/solver
-EXTRA_PROGRAMS += bench/busy_target bench/hello bench/model bench/one_sided bench/reduce bench/solver
+BENCH_LAUNCHED = bench/busy_target bench/hello bench/model bench/one_sided bench/reduce bench/solver \
+	bench/wake_up
+EXTRA_PROGRAMS += $(BENCH_LAUNCHED)
 CLEANFILES += $(BENCH_LAUNCHED)
 EXTRA_DIST += bench/chart.py bench/fortran_call.f90 bench/run
 
@@ -14,6 +15,10 @@ bench_hello_LDFLAGS = -no-install
 bench_one_sided_SOURCES = bench/measure.h bench/one_sided.c
 bench_one_sided_LDADD = libreproshmem.la
 bench_one_sided_LDFLAGS = -no-install
+
+bench_wake_up_SOURCES = bench/measure.h bench/wake_up.c
+bench_wake_up_LDADD = libreproshmem.la
+bench_wake_up_LDFLAGS = -no-install
 
 bench_reduce_SOURCES = bench/measure.h bench/reduce.c bench/reduce.h bench/reduce_bare.c \
 	bench/reduce_contenders.c bench/reduce_data.c bench/reduce_table.c

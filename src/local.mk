@@ -29,7 +29,8 @@ libcore_la_SOURCES = \
 	src/api/arithmetic.h src/api/by_key.c src/api/check.c src/api/check.h src/api/collectives.c \
 	src/api/contexts.c src/api/global.c src/api/global.h src/api/heap.c src/api/locks.c \
 	src/api/queries.c src/api/reductions.c src/api/rma.c src/api/setup.c src/api/teams.c \
-	src/api/watch.c src/base/copy.h src/base/handle.c src/base/handle.h src/base/mpi_progress.c \
+	src/api/watch.c src/base/bell.h src/base/futex.h \
+	src/base/copy.h src/base/handle.c src/base/handle.h src/base/mpi_progress.c \
 	src/base/mpi_progress.h src/base/thread.h src/base/wait.c src/base/wait.h src/coll/agree.c \
 	src/coll/algorithm.h src/coll/allreduce.c src/coll/allreduce_algorithms.h \
 	src/coll/allreduce_estimates.c src/coll/allreduce_hierarchical.c \

@@ -11,12 +11,17 @@
 #define CROWDED_YIELD (2 * MICROSECOND)
 /* Yielding still uses up a container's CPU quota, so a long wait sleeps. */
 #define SLEEP_AFTER (2 * MILLISECOND)
+/* A store through shmem_ptr, or by a network card, rings no bell. */
 #define LONGEST_SLEEP MILLISECOND
+#define FIRST_SLEEP (50 * MICROSECOND)
+/* A ring may be about other memory, such as the data that comes before a flag. Staying awake after
+ * one also spares a stream of puts a system call for each. */
+#define AWAKE_AFTER_RING (500 * MICROSECOND)
 /* MPI is driven all through a wait that has lasted this long. A PE that serves other nodes keeps
  * starting its wait again, so MPI also gets a turn at an interval. */
 #define DRIVE_MPI_AFTER (50 * MICROSECOND)
 #define DRIVE_MPI_EVERY MILLISECOND
-/* A sleep lengthens a wait by this fraction at most. */
+/* A sleep that nobody ends lengthens a wait by this fraction at most. */
 enum { SLEEP_DIVISOR = 32 };
 
 THREAD_LOCAL unsigned shmemi_spins_skipped;
@@ -50,7 +55,14 @@ static bool drive_mpi_if_due(const struct waiter *waiter, uint64_t now)
     return shmemi_drive_mpi();
 }
 
-void shmemi_wait_yield(struct waiter *waiter)
+static bool is_sleepy(const struct waiter *waiter)
+{
+    const bool is_crowded = shmemi_spins_skipped != 0;
+    return waiter->waited >= max_size(SLEEP_AFTER, waiter->awake_until) && !waiter->stays_awake &&
+           (is_crowded || waiter->waited >= waiter->patience);
+}
+
+uint64_t shmemi_yield_unless_sleepy(struct waiter *waiter)
 {
     uint64_t now = monotonic_now();
     if (!waiter->start)
@@ -59,18 +71,40 @@ void shmemi_wait_yield(struct waiter *waiter)
     if (waiter->waited >= SLEEP_AFTER)
         shmemi_look_for_mpi();
     const bool drives_mpi = UNLIKELY(program_has_mpi()) && drive_mpi_if_due(waiter, now);
-    if (waiter->waited < SLEEP_AFTER || waiter->stays_awake || drives_mpi) {
-        if (drives_mpi)
-            now = monotonic_now();
-        sched_yield();
-        uint64_t taken = monotonic_now() - now;
-        shmemi_spins_skipped = taken > CROWDED_YIELD + 2 * system_call_time() ? SPIN_LIMIT : 0;
-        /* System calls in a row would slow a thread that shares this core. */
-        waiter->spins = 0;
+    if (is_sleepy(waiter) && !drives_mpi)
+        return min_size(waiter->waited / SLEEP_DIVISOR, LONGEST_SLEEP);
+    if (drives_mpi)
+        now = monotonic_now();
+    sched_yield();
+    uint64_t taken = monotonic_now() - now;
+    shmemi_spins_skipped = taken > CROWDED_YIELD + 2 * system_call_time() ? SPIN_LIMIT : 0;
+    /* System calls in a row would slow a thread that shares this core. */
+    waiter->spins = 0;
+    return 0;
+}
+
+static void sleep_until_rung(struct waiter *waiter, struct bell *bell, uint64_t length)
+{
+    if (!waiter->armed_state) {
+        waiter->armed_state = arm_bell(bell);
+        waiter->armed_at = waiter->waited;
         return;
     }
-    size_t length = min_size(waiter->waited / SLEEP_DIVISOR, LONGEST_SLEEP);
-    nanosleep(&(struct timespec){.tv_nsec = (long)length}, NULL);
+    const bool is_first = waiter->waited < waiter->armed_at + FIRST_SLEEP;
+    const struct timespec longest = timespec_of(is_first ? FIRST_SLEEP : length);
+    if (sleep_on_bell(bell, waiter->armed_state, &longest)) {
+        waiter->armed_state = 0;
+        waiter->awake_until = monotonic_now() - waiter->start + AWAKE_AFTER_RING;
+    }
+}
+
+void shmemi_wait_yield(struct waiter *waiter, struct bell *bell)
+{
+    const uint64_t length = shmemi_yield_unless_sleepy(waiter);
+    if (length && bell)
+        sleep_until_rung(waiter, bell, length);
+    else if (length)
+        sleep_for(length);
 }
 
 void shmemi_wait_after_failed_test(void)

@@ -47,10 +47,12 @@ struct channel *shmemi_channel_open(const struct call_log *log, const struct mem
     struct control_block *mine =
         shmemi_own_take(sizeof *mine + levels * sizeof mine->long_payloads[0]);
     shmemi_own_publish(&mine->entry, log->team_id);
+    for (int i = 0; i < size; i++)
+        ring_bell(&shmemi_bells[members[i].local_rank]);
 
     struct stall stall = {0};
     for (struct waiter waiter = {0}; !find_blocks(channel, &stall);) {
-        shmemi_wait_yield(&waiter);
+        shmemi_wait_yield(&waiter, own_bell());
         stall.waited = waiter.waited;
     }
     /* Now all have found this block, so the directory never grows with the number of teams. */
@@ -110,6 +112,6 @@ void shmemi_channels_stop(void)
     pthread_mutex_lock(&closed_lock);
     for (struct waiter waiter = {0}; oldest_closed;)
         if (!reclaim_oldest())
-            wait_pause(&waiter);
+            wait_pause(&waiter, NULL);
     pthread_mutex_unlock(&closed_lock);
 }

@@ -29,6 +29,8 @@ struct control_block {
     atomic_int departed;
     /* The owner's count of stage_readings. It releases; whoever would reuse a stage acquires. */
     _Atomic uint64_t stage_readings;
+    /* Rung after each post. It lies apart from the words that others write. */
+    _Alignas(2 * CACHE_LINE) struct bell has_posted;
     struct mailbox mailboxes[2][MOST_LEVELS];
     char long_payloads[][2][MAILBOX_BYTES];
 };

@@ -23,13 +23,13 @@ static void check_late_members(const struct channel *channel, struct stall *stal
     shmemi_stall_warn(stall, log->team_name, &late);
 }
 
-OUT_OF_LINE void shmemi_await_post_patiently(const struct channel *channel,
+OUT_OF_LINE void shmemi_await_post_patiently(const struct channel *channel, const struct member *member,
                                              const struct mailbox *mailbox)
 {
     struct stall stall = {0};
     for (struct waiter waiter = {.spins = SPIN_LIMIT}; !holds_round(mailbox, channel->round);) {
         waiter.stays_awake = serve_other_nodes();
-        wait_pause(&waiter);
+        wait_pause(&waiter, &member->block->has_posted);
         if (stall_check_is_due(&stall, &waiter))
             check_late_members(channel, &stall);
     }

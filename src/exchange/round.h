@@ -98,22 +98,24 @@ ALWAYS_INLINE void post_payload(const struct channel *channel, int depth, unsign
     mailbox->call = channel->log->current.call;
     mailbox->argument = channel->log->current.argument;
     atomic_store_explicit(&mailbox->state, round << FLAG_BITS | flags, memory_order_release);
+    ring_bell(&block->has_posted);
 }
 
-void shmemi_await_post_patiently(const struct channel *channel, const struct mailbox *mailbox);
+void shmemi_await_post_patiently(const struct channel *channel, const struct member *member,
+                                 const struct mailbox *mailbox);
 
-static inline void await_post(const struct channel *channel, const struct mailbox *mailbox,
-                              uint32_t round, int pe)
+static inline void await_post(const struct channel *channel, const struct member *member,
+                              const struct mailbox *mailbox, uint32_t round)
 {
     for (struct waiter waiter = {0}; !holds_round(mailbox, round);) {
         if (UNLIKELY(!wait_spin(&waiter))) {
-            shmemi_await_post_patiently(channel, mailbox);
+            shmemi_await_post_patiently(channel, member, mailbox);
             break;
         }
     }
     struct signature theirs = {mailbox->call, mailbox->argument};
     if (UNLIKELY(!same_signature(theirs, channel->log->current)))
-        shmemi_fail_mismatch(channel->log->team_name, channel->log->current, pe, theirs);
+        shmemi_fail_mismatch(channel->log->team_name, channel->log->current, member->pe, theirs);
 }
 
 /* Posts a value at one level, and finds those of the level's groups, if they are as long. Returns
@@ -135,7 +137,7 @@ ALWAYS_INLINE unsigned exchange_at_level(const struct channel *channel, struct l
         const struct mailbox *mailbox = mailbox_in(member->block, depth, round);
         const char *payload = payload_in(member->block, depth, round, is_long_payload(bytes));
         const struct extent tail = tail_of(member->block, depth, round, bytes);
-        await_post(channel, mailbox, round, member->pe);
+        await_post(channel, member, mailbox, round);
         for (size_t at = 0; at < tail.size; at += CACHE_LINE)
             __builtin_prefetch(tail.base + at);
         flags |= flags_of(mailbox) & ~(unsigned)IS_LONG;

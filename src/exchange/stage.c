@@ -65,7 +65,7 @@ static bool is_being_read(struct stage *stage)
 static void pause_unlocked(struct waiter *waiter)
 {
     pthread_mutex_unlock(&pool_lock);
-    wait_pause(waiter);
+    wait_pause(waiter, NULL);
     pthread_mutex_lock(&pool_lock);
 }
 

@@ -154,7 +154,7 @@ static pmix_status_t fence_and_drive_mpi(const pmix_info_t *info)
     if (status != PMIX_SUCCESS)
         return status == PMIX_OPERATION_SUCCEEDED ? PMIX_SUCCESS : status;
     for (struct waiter waiter = {0}; !atomic_load_explicit(&fence.is_over, memory_order_acquire);)
-        shmemi_wait_yield(&waiter);
+        shmemi_wait_yield(&waiter, NULL);
     return fence.status;
 }
 

@@ -9,6 +9,8 @@
 #include "job/job.h"
 #include "memory/allocator.h"
 
+struct bell *shmemi_bells;
+
 static pthread_mutex_t allocator_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct allocator allocator;
 static size_t page;
@@ -22,13 +24,16 @@ void shmemi_own_start(void)
 {
     page = (size_t)sysconf(_SC_PAGESIZE);
     shmemi_allocator_start(&allocator, shmemi_job.own_bytes);
-    shmemi_own_take(sizeof(struct own_header));
+    shmemi_own_take(sizeof(struct own_header) +
+                    (size_t)shmemi_job.local_size * sizeof(struct bell));
+    shmemi_bells = own_header(0)->bells;
     shmemi_share_failure_flag(&own_header(0)->has_failed);
 }
 
 void shmemi_own_stop(void)
 {
     shmemi_share_failure_flag(NULL);
+    shmemi_bells = NULL;
     shmemi_allocator_stop(&allocator);
 }
 
@@ -65,7 +70,7 @@ static struct own_header *lock_directory(int local_rank)
     struct own_header *header = own_header(local_rank);
     struct waiter waiter = {0};
     while (atomic_exchange_explicit(&header->directory_is_locked, true, memory_order_acquire))
-        wait_pause(&waiter);
+        wait_pause(&waiter, NULL);
     return header;
 }
 

@@ -4,6 +4,8 @@
 
 #include <stdatomic.h>
 
+#include "base/bell.h"
+#include "job/job.h"
 #include "memory/segment.h"
 
 enum departure {
@@ -29,6 +31,9 @@ struct own_header {
     /* Acquired and released around every use of the directory of labelled blocks. */
     _Alignas(CACHE_LINE) atomic_bool directory_is_locked;
     size_t newest_entry;
+
+    /* Only local rank 0 has them, for the whole node: a put then needs no further page. */
+    _Alignas(2 * CACHE_LINE) struct bell bells[];
 };
 
 /* Starts a block that neighbours look up by its label. */
@@ -40,6 +45,15 @@ struct own_entry {
 static inline struct own_header *own_header(int local_rank)
 {
     return (struct own_header *)shmemi_local_memory[local_rank].segments[SEGMENT_OWN].base;
+}
+
+/* By local rank: rung when the PE's symmetric memory is written, or another PE has news for it.
+ * Written during start-up only. */
+extern HIDDEN struct bell *shmemi_bells;
+
+static inline struct bell *own_bell(void)
+{
+    return &shmemi_bells[shmemi_job.local_rank];
 }
 
 void shmemi_own_start(void);

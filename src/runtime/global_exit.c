@@ -1,13 +1,12 @@
 #include "runtime/global_exit.h"
 
 #include <dlfcn.h>
-#include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/futex.h"
 #include "base/thread.h"
 #include "job/job.h"
 #include "job/launcher.h"
@@ -38,7 +37,7 @@ static bool request_exit(int local_rank, unsigned request)
     atomic_uint *word = &own_header(local_rank)->exit_request;
     unsigned none = 0;
     bool is_first = atomic_compare_exchange_strong(word, &none, request);
-    syscall(SYS_futex, word, FUTEX_WAKE, 1, NULL, NULL, 0);
+    futex_wake_all(word);
     return is_first;
 }
 
@@ -144,7 +143,7 @@ static void *watch(void *unused)
 {
     atomic_uint *word = &own_header(shmemi_job.local_rank)->exit_request;
     while (*word == 0)
-        syscall(SYS_futex, word, FUTEX_WAIT, 0, NULL, NULL, 0);
+        futex_wait(word, 0, NULL);
     unsigned request = *word;
     if (request == STOP_WATCHING)
         return unused;

@@ -39,7 +39,7 @@ void shmemi_take_leave(void)
     /* Only this thread may be allowed to keep the program's MPI going. */
     for (struct waiter waiter = {0};
          heap_barrier == THREAD_MAKES_BARRIER && pthread_tryjoin_np(barrier_thread, NULL) != 0;)
-        wait_pause(&waiter);
+        wait_pause(&waiter, NULL);
     heap_barrier = NO_DEVICE_HEAP;
     meet();
     shmemi_watchdog_stop(); /* the others no longer answer */
@@ -68,7 +68,7 @@ static void linger(void)
     for (struct waiter waiter = {0};
          atomic_load_explicit(&header->departure, memory_order_acquire) == LINGERS &&
          waiter.waited < limit;)
-        wait_pause(&waiter);
+        wait_pause(&waiter, NULL);
     atomic_store_explicit(&header->has_left_device_heap, true, memory_order_relaxed);
 }
 

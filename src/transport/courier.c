@@ -1,9 +1,6 @@
 #include "transport/courier.h"
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
+#include "base/futex.h"
 #include "base/thread.h"
 #include "job/job.h"
 #include "memory/own.h"
@@ -16,6 +13,7 @@ struct desk {
     /* A futex. Each change is released, and acquired by whoever acts on it, so the rest belongs to
      * the courier while an errand waits, and otherwise to the sender who has taken the desk. */
     atomic_uint state;
+    struct bell has_changed; /* for senders */
     enum net_action action;
     size_t offset, bytes;
     _Alignas(CACHE_LINE) char data[COURIER_BYTES];
@@ -28,7 +26,7 @@ static pthread_t courier;
 static void wake_courier(struct desk *desk, enum desk_state state)
 {
     atomic_store_explicit(&desk->state, state, memory_order_release);
-    syscall(SYS_futex, &desk->state, FUTEX_WAKE, 1, NULL, NULL, 0);
+    futex_wake_all(&desk->state);
 }
 
 static void *run_errands(void *unused)
@@ -41,8 +39,9 @@ static void *run_errands(void *unused)
         if (state == ERRAND_WAITS) {
             copy_for_errand(desk->action, desk->offset, desk->data, desk->bytes);
             atomic_store_explicit(&desk->state, ERRAND_DONE, memory_order_release);
+            ring_bell(&desk->has_changed);
         } else {
-            syscall(SYS_futex, &desk->state, FUTEX_WAIT, state, NULL, NULL, 0);
+            futex_wait(&desk->state, state, NULL);
         }
     }
 }
@@ -74,7 +73,7 @@ void shmemi_courier_stop(void)
 static void await_state(struct desk *desk, enum desk_state wanted)
 {
     for (struct waiter waiter = {0};
-         atomic_load_explicit(&desk->state, memory_order_acquire) != wanted; wait_pause(&waiter))
+         atomic_load_explicit(&desk->state, memory_order_acquire) != wanted; wait_pause(&waiter, &desk->has_changed))
         waiter.stays_awake = serve_other_nodes();
 }
 
@@ -104,4 +103,5 @@ void shmemi_send_errand(int local_rank, enum net_action action, size_t offset, v
     if (action == NET_GET)
         memcpy(buffer, desk->data, bytes);
     atomic_store_explicit(&desk->state, DESK_FREE, memory_order_release);
+    ring_bell(&desk->has_changed);
 }

@@ -7,6 +7,7 @@
 #include "job/job.h"
 #include "job/launcher.h"
 #include "kernel/fpenv.h"
+#include "memory/own.h"
 #include "transport/watchdog.h"
 
 #define LONG_WAIT (200 * MICROSECOND)
@@ -79,7 +80,7 @@ bool shmemi_net_start(void (*before_unload)(void), struct problem *problem)
     if (!has_problem(problem))
         shmemi_net = shmemi_module_load("ucx", "shmemi_net_module", NET_INTERFACE_VERSION, problem);
     if (shmemi_net) {
-        struct net_setup setup = {shmemi_job.pe, shmemi_job.npes, shmemi_memory.segments,
+        struct net_setup setup = {shmemi_job.pe, shmemi_job.npes, shmemi_memory.segments, own_bell(),
                                   on_failure,    on_question,     before_unload};
         const char *refusal = shmemi_net->start(&setup, &address, &bytes);
         if (refusal)
@@ -112,6 +113,13 @@ void shmemi_net_stop(void)
     shmemi_net = NULL;
 }
 
+static void yield_for_message(struct waiter *waiter)
+{
+    const uint64_t length = shmemi_yield_unless_sleepy(waiter);
+    if (length)
+        shmemi_net->sleep_until_message(length);
+}
+
 void shmemi_net_pause(enum net_worker worker, struct waiter *waiter)
 {
     enum { SPINS_PER_POLL = 8, EXTRA_POLLS = 7 };
@@ -128,8 +136,10 @@ void shmemi_net_pause(enum net_worker worker, struct waiter *waiter)
             shmemi_net->poll(WORKER_ONE_SIDED);
     if (spins)
         waiter->spins += SPINS_PER_POLL;
+    else if (worker == WORKER_ONE_SIDED)
+        shmemi_wait_yield(waiter, own_bell());
     else
-        shmemi_wait_yield(waiter);
+        yield_for_message(waiter);
 }
 
 void shmemi_net_wait(enum net_worker worker, const struct net_op *op)

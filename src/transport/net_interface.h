@@ -1,14 +1,15 @@
-/* All that the library and the network module know of each other. Nothing here waits for another
- * PE, and any thread may call anything between start and stop. */
+/* All that the library and the network module know of each other. Nothing here needs another
+ * PE to return, and any thread may call anything between start and stop. */
 #ifndef TRANSPORT_NET_INTERFACE_H
 #define TRANSPORT_NET_INTERFACE_H
 
 #include <stdatomic.h>
 
+#include "base/bell.h"
 #include "memory/segment.h"
 #include "transport/atomic_op.h"
 
-enum { NET_INTERFACE_VERSION = 2, NET_SEGMENTS = SEGMENT_OWN };
+enum { NET_INTERFACE_VERSION = 3, NET_SEGMENTS = SEGMENT_OWN };
 
 /* One-sided traffic must wake its target; messages find their receiver polling. Keeping the two
  * apart spares the collectives a wake-up for each message. */
@@ -60,6 +61,7 @@ struct net_question {
 struct net_setup {
     int pe, npes;
     const struct extent *segments; /* NET_SEGMENTS of them */
+    struct bell *bell;             /* rung after the one-sided worker has done anything */
     void (*fail)(const char *message);
     void (*answer)(const struct net_question *question, const void *payload, size_t bytes,
                    void *answer);
@@ -95,6 +97,8 @@ struct net_module {
     /* For a thread that waits for something else: polls the one-sided worker only if that has had
      * traffic of late. Returns whether it has. */
     bool (*serve)(void);
+    /* Sleeps until the message worker has something to do, or for that many nanoseconds. */
+    void (*sleep_until_message)(uint64_t longest);
 
     /* Returns false if too much is outstanding. The request is then what remains to be started:
      * poll, and submit it again. */

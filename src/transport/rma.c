@@ -114,6 +114,8 @@ void shmemi_put_indirectly(struct target target, const void *source, size_t byte
         copy_bytes(direct_address(target), source, bytes);
     else
         move_host_buffer(NET_PUT, &target, source, bytes, waits);
+    if (direct_address(target))
+        ring_bell(bell_of(target.pe));
 }
 
 void shmemi_get_indirectly(struct target target, void *dest, size_t bytes, bool waits)
@@ -177,6 +179,8 @@ void shmemi_move_blocks(enum net_action action, struct target first, char *local
                        blocks.bytes);
         }
     }
+    if (action == NET_PUT && !is_remote)
+        ring_bell(bell_of(first.pe));
     shmemi_net_wait(WORKER_ONE_SIDED, &op);
     order_loads();
 }

@@ -6,6 +6,7 @@
 #include "base/copy.h"
 #include "job/job.h"
 #include "memory/gpu.h"
+#include "memory/own.h"
 #include "transport/net.h"
 
 /* A remote address, and the context in which it is used. */
@@ -50,14 +51,23 @@ static inline char *direct_address(struct target target)
                : NULL;
 }
 
+/* For a PE of this node. Taken before a store, it reuses what direct_address has loaded. */
+static inline struct bell *bell_of(int pe)
+{
+    return &shmemi_bells[shmemi_job.pes[pe].local_rank];
+}
+
 /* Unless it waits, the local buffer is in use until the next quiet. */
 static inline void rma_put(struct target target, const void *source, size_t bytes, bool waits)
 {
     char *dest = direct_address(target);
-    if (LIKELY(dest && !may_meet_gpu_memory()))
-        copy_bytes(dest, source, bytes);
-    else
+    if (UNLIKELY(!dest || may_meet_gpu_memory())) {
         shmemi_put_indirectly(target, source, bytes, waits);
+        return;
+    }
+    struct bell *bell = bell_of(target.pe);
+    copy_bytes(dest, source, bytes);
+    ring_bell(bell);
 }
 
 static inline void rma_get(struct target target, void *dest, size_t bytes, bool waits)
@@ -70,6 +80,16 @@ static inline void rma_get(struct target target, void *dest, size_t bytes, bool 
     order_loads(); /* a get that has returned is over, whatever the program does next */
 }
 
+static inline uint64_t direct_atomic(int pe, char *address, struct update update)
+{
+    struct bell *bell = bell_of(pe);
+    const uint64_t old =
+        local_atomic(address, update.operation, update.size, update.value, update.condition);
+    if (update.operation != ATOMIC_READ)
+        ring_bell(bell);
+    return old;
+}
+
 /* On host memory. Unless old is NULL, the word's old value goes there: at once if it waits, and
  * otherwise by the next quiet. */
 static inline void rma_atomic(struct target target, struct update update, void *old, bool waits)
@@ -79,8 +99,7 @@ static inline void rma_atomic(struct target target, struct update update, void *
         shmemi_atomic_remotely(target, update, old, waits);
         return;
     }
-    uint64_t word =
-        local_atomic(address, update.operation, update.size, update.value, update.condition);
+    uint64_t word = direct_atomic(target.pe, address, update);
     if (old) /* the processors are little-endian, so a short word is the start of a long one */
         copy_bytes(old, &word, update.size);
 }
@@ -89,7 +108,7 @@ static inline uint64_t rma_fetch(struct target target, struct update update)
 {
     char *address = direct_address(target);
     if (LIKELY(address))
-        return local_atomic(address, update.operation, update.size, update.value, update.condition);
+        return direct_atomic(target.pe, address, update);
     uint64_t old = 0;
     shmemi_atomic_remotely(target, update, &old, true);
     return old;
@@ -114,7 +133,7 @@ static inline void rma_pause(struct waiter *waiter)
     if (shmemi_net)
         shmemi_net_pause(WORKER_ONE_SIDED, waiter);
     else
-        wait_pause(waiter);
+        wait_pause(waiter, own_bell());
 }
 
 /* Call when a test has failed, since the program is likely to try again. */

@@ -46,7 +46,7 @@ struct net_op *shmemi_watchdog_expect(int pe)
 }
 
 /* With the lock held. Returns false if it is time to stop. */
-static bool sleep_for(const struct ticker *ticker, int ticks)
+static bool sleep_for_ticks(const struct ticker *ticker, int ticks)
 {
     uint64_t tick = setting_or(VAR_CONNECT_TIMEOUT, DEFAULT_TIMEOUT) / TICKS_PER_TIMEOUT;
     struct timespec deadline = timespec_of(monotonic_now() + (uint64_t)ticks * tick);
@@ -68,7 +68,7 @@ _Noreturn static void give_up(const struct greeting *greeting)
 static void *keep_judging(void *unused)
 {
     pthread_mutex_lock(&lock);
-    while (sleep_for(&judge, 1)) {
+    while (sleep_for_ticks(&judge, 1)) {
         for (struct greeting *greeting = LIST_FIRST(&greetings), *next; greeting; greeting = next) {
             next = LIST_NEXT(greeting, link);
             if (is_done(&greeting->op)) {
@@ -86,7 +86,7 @@ static void *keep_judging(void *unused)
 static void *keep_beating(void *unused)
 {
     pthread_mutex_lock(&lock);
-    while (sleep_for(&heart, TICKS_PER_HEARTBEAT)) {
+    while (sleep_for_ticks(&heart, TICKS_PER_HEARTBEAT)) {
         pthread_mutex_unlock(&lock);
         beat();
         pthread_mutex_lock(&lock);

@@ -105,6 +105,7 @@ __attribute__((visibility("default"))) const struct net_module shmemi_net_module
     .disconnect = shmemi_ucx_disconnect,
     .poll = shmemi_ucx_poll,
     .serve = shmemi_ucx_serve,
+    .sleep_until_message = shmemi_ucx_sleep_until_message,
     .submit = shmemi_ucx_submit,
     .fence = shmemi_ucx_fence,
     .quiet = shmemi_ucx_quiet,

@@ -76,8 +76,10 @@ static bool progress_one_sided(struct worker *worker, uint64_t *now)
         before_sending();
     is_active |= shmemi_ucx_dispatch();
     *now = monotonic_now();
-    if (is_active)
+    if (is_active) {
         write_time(&last_traffic, *now);
+        ring_bell(shmemi_ucx.setup.bell);
+    }
     return is_active;
 }
 
@@ -133,6 +135,31 @@ bool shmemi_ucx_serve(void)
     return true;
 }
 
+enum arming { ARMED, HAS_PROGRESSED, REFUSED };
+
+/* With the message worker's lock held. */
+static enum arming try_to_arm(struct worker *worker)
+{
+    if (ucp_worker_progress(worker->handle))
+        return HAS_PROGRESSED;
+    if (ucp_worker_arm(worker->handle) != UCS_OK)
+        return REFUSED;
+    return ucp_worker_progress(worker->handle) ? HAS_PROGRESSED : ARMED;
+}
+
+/* The program's thread takes the event itself, which saves waking the progress thread first. */
+void shmemi_ucx_sleep_until_message(uint64_t longest)
+{
+    struct worker *worker = enter_worker(WORKER_MESSAGES);
+    const enum arming arming = try_to_arm(worker);
+    leave_worker(worker);
+    if (arming == HAS_PROGRESSED)
+        return;
+    struct pollfd event = {worker->event_fd, POLLIN, 0};
+    const struct timespec timeout = timespec_of(arming == ARMED ? longest : RETRY);
+    (void)ppoll(&event, 1, &timeout, NULL);
+}
+
 /* Returns whether the message worker will signal its descriptor. While collectives poll it, the
  * thread leaves it alone. */
 static bool arm_messages(void)
@@ -146,9 +173,7 @@ static bool arm_messages(void)
     messages_have_signalled = false;
     bool is_left_alone = worker->was_used && !shmemi_ucx.is_closing;
     for (int polls = 0; polls < MOST_POLLS && !is_left_alone && !worker->is_watched; polls++)
-        worker->is_watched = !ucp_worker_progress(worker->handle) &&
-                             ucp_worker_arm(worker->handle) == UCS_OK &&
-                             !ucp_worker_progress(worker->handle);
+        worker->is_watched = try_to_arm(worker) == ARMED;
     worker->was_used = false;
     bool is_watched = worker->is_watched;
     leave_worker(worker);

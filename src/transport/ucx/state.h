@@ -236,5 +236,6 @@ void shmemi_ucx_progress_stop(void);
 bool shmemi_ucx_submit(struct net_peer *peer, struct net_request *request);
 bool shmemi_ucx_poll(enum net_worker which);
 bool shmemi_ucx_serve(void);
+void shmemi_ucx_sleep_until_message(uint64_t longest);
 
 #endif
