@@ -29,9 +29,9 @@ libcore_la_SOURCES = \
 	src/api/arithmetic.h src/api/by_key.c src/api/check.c src/api/check.h src/api/collectives.c \
 	src/api/contexts.c src/api/global.c src/api/global.h src/api/heap.c src/api/locks.c \
 	src/api/queries.c src/api/reductions.c src/api/rma.c src/api/setup.c src/api/teams.c \
-	src/api/watch.c src/base/bell.h src/base/futex.h \
-	src/base/copy.h src/base/handle.c src/base/handle.h src/base/mpi_progress.c \
-	src/base/mpi_progress.h src/base/thread.h src/base/wait.c src/base/wait.h src/coll/agree.c \
+	src/api/watch.c src/base/bell.h src/base/copy.h src/base/futex.h src/base/handle.c \
+	src/base/handle.h src/base/mpi_progress.c src/base/mpi_progress.h src/base/sanitizers.c \
+	src/base/sanitizers.h src/base/thread.h src/base/wait.c src/base/wait.h src/coll/agree.c \
 	src/coll/algorithm.h src/coll/allreduce.c src/coll/allreduce_algorithms.h \
 	src/coll/allreduce_estimates.c src/coll/allreduce_hierarchical.c \
 	src/coll/allreduce_merging.c src/coll/alltoall.c src/coll/alltoall_algorithms.h \
@@ -45,31 +45,32 @@ libcore_la_SOURCES = \
 	src/coll/recursive_doubling.c src/coll/recursive_halving.c src/coll/reduction.h \
 	src/coll/run.c src/coll/run.h src/coll/scan.c src/coll/scan_algorithms.h \
 	src/coll/scan_flat.c src/coll/scan_subtrees.c src/coll/schedule.h src/coll/thresholds.h \
-	src/coll/through_host.c src/coll/through_host.h \
-	src/coll/tuning.c src/coll/tuning.h src/exchange/butterfly.h src/exchange/call_log.h \
-	src/exchange/channel.c src/exchange/channel.h src/exchange/channel_layout.h \
-	src/exchange/exposure.c src/exchange/exposure.h src/exchange/gpu_reach.c \
-	src/exchange/gpu_reach.h src/exchange/p2p.c src/exchange/p2p.h \
-	src/exchange/round.c src/exchange/round.h src/exchange/scratch.c src/exchange/scratch.h \
-	src/exchange/space.c src/exchange/space.h src/exchange/stage.c src/exchange/stage.h \
-	src/exchange/stall.c src/exchange/stall.h src/fortran/team.c src/job/job.c src/job/job.h \
-	src/job/launcher.c src/job/launcher.h src/job/machine.c src/job/machine.h \
+	src/coll/through_host.c src/coll/through_host.h src/coll/tuning.c src/coll/tuning.h \
+	src/exchange/butterfly.h src/exchange/call_log.h src/exchange/channel.c \
+	src/exchange/channel.h src/exchange/channel_layout.h src/exchange/exposure.c \
+	src/exchange/exposure.h src/exchange/gpu_reach.c src/exchange/gpu_reach.h src/exchange/p2p.c \
+	src/exchange/p2p.h src/exchange/round.c src/exchange/round.h src/exchange/scratch.c \
+	src/exchange/scratch.h src/exchange/space.c src/exchange/space.h src/exchange/stage.c \
+	src/exchange/stage.h src/exchange/stall.c src/exchange/stall.h src/fortran/team.c \
+	src/job/census.c src/job/census.h src/job/job.c src/job/job.h src/job/launcher.c \
+	src/job/launcher.h src/job/machine.c src/job/machine.h src/job/reduction.c \
+	src/job/reduction.h src/job/timeout.h src/job/workarounds.c src/job/workarounds.h \
 	src/memory/allocator.c src/memory/allocator.h src/memory/descriptors.c \
 	src/memory/descriptors.h src/memory/gpu_sharing.c src/memory/gpu_sharing.h \
-	src/memory/mapping.c src/memory/mapping.h src/memory/own.c \
-	src/memory/own.h src/memory/statics.c src/memory/statics.h src/runtime/device_heap.c \
-	src/runtime/device_heap.h src/runtime/exit.c src/runtime/exit.h src/runtime/finalize.c \
-	src/runtime/finalize.h src/runtime/global_exit.c src/runtime/global_exit.h \
-	src/runtime/heap.c src/runtime/heap.h src/runtime/key_plans.c src/runtime/key_plans.h \
-	src/runtime/leaving.c src/runtime/leaving.h \
+	src/memory/mapping.c src/memory/mapping.h src/memory/own.c src/memory/own.h \
+	src/memory/statics.c src/memory/statics.h src/runtime/device_heap.c \
+	src/runtime/device_heap.h src/runtime/exit.c src/runtime/exit.h src/runtime/failure.c \
+	src/runtime/failure.h src/runtime/finalize.c src/runtime/finalize.h \
+	src/runtime/global_exit.c src/runtime/global_exit.h src/runtime/heap.c src/runtime/heap.h \
+	src/runtime/key_plans.c src/runtime/key_plans.h src/runtime/leaving.c src/runtime/leaving.h \
 	src/runtime/mode.c src/runtime/mode.h src/runtime/start.c src/runtime/start.h \
-	src/runtime/state.c src/runtime/state.h src/runtime/tracing.c src/runtime/tracing.h \
-	src/runtime/world.h src/team/begin.c src/team/begin.h src/team/context.c src/team/context.h \
-	src/team/merge_plan.c src/team/merge_plan.h src/team/network.c src/team/network.h \
-	src/team/placement.c src/team/placement.h src/team/team.c src/team/team.h \
-	src/transport/atomic_op.h src/transport/courier.c src/transport/courier.h \
-	src/transport/device_access.c src/transport/device_access.h \
-	src/transport/lock.c src/transport/lock.h src/transport/net.c \
+	src/runtime/state.c src/runtime/state.h src/runtime/streams.c src/runtime/streams.h \
+	src/runtime/tracing.c src/runtime/tracing.h src/runtime/world.h src/team/begin.c \
+	src/team/begin.h src/team/context.c src/team/context.h src/team/merge_plan.c \
+	src/team/merge_plan.h src/team/network.c src/team/network.h src/team/placement.c \
+	src/team/placement.h src/team/team.c src/team/team.h src/transport/atomic_op.h \
+	src/transport/courier.c src/transport/courier.h src/transport/device_access.c \
+	src/transport/device_access.h src/transport/lock.c src/transport/lock.h src/transport/net.c \
 	src/transport/net.h src/transport/net_interface.h src/transport/rma.c src/transport/rma.h \
 	src/transport/watchdog.c src/transport/watchdog.h
 libcore_la_CPPFLAGS = $(AM_CPPFLAGS) $(PMIX_CFLAGS)

@@ -12,23 +12,23 @@
 THREAD_LOCAL const char *shmemi_routine;
 
 static int my_pe = -1;
-static void (*abort_whole_job)(void);
+static void (*abort_whole_job)(void), (*await_turn_to_report)(void);
 
 /* All sequentially consistent; none is on a hot path. */
-static atomic_int own_failure_flag;
-static _Atomic(atomic_int *) failure_flag = &own_failure_flag;
-static atomic_bool failures_are_ignored;
+static atomic_bool has_failed, failures_are_ignored;
+static bool (*_Atomic is_first_to_fail)(void);
 static void (*_Atomic before_ending_job)(void);
 
-void shmemi_message_start(int pe, void (*abort_job)(void))
+void shmemi_message_start(int pe, void (*abort_job)(void), void (*await_turn)(void))
 {
     my_pe = pe;
     abort_whole_job = abort_job;
+    await_turn_to_report = await_turn;
 }
 
-void shmemi_share_failure_flag(atomic_int *flag)
+void shmemi_arbitrate_failures(bool (*is_first)(void))
 {
-    failure_flag = flag ? flag : &own_failure_flag;
+    is_first_to_fail = is_first;
 }
 
 void shmemi_before_ending_job(void (*callback)(void))
@@ -41,12 +41,17 @@ void shmemi_ignore_failures(void)
     failures_are_ignored = true;
 }
 
-/* Before start-up only the launcher's environment says who we are. MPICH's has its own name. */
+/* Before start-up only the launcher's environment says who we are. A launcher that runs inside a
+ * Slurm job leaves Slurm's variable as it was. */
 static int pe_for_messages(void)
 {
-    const char *rank = getenv("PMIX_RANK");
-    rank = rank ? rank : getenv("PMI_RANK");
-    return my_pe >= 0 ? my_pe : rank ? (int)strtol(rank, NULL, 10) : 0;
+    static const char *const names[] = {"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
+    for (size_t i = 0; my_pe < 0 && i < sizeof names / sizeof *names; i++) {
+        const char *rank = getenv(names[i]);
+        if (rank)
+            return (int)strtol(rank, NULL, 10);
+    }
+    return max_int(my_pe, 0);
 }
 
 /* One write, so that the lines of different PEs do not mix. Without a rank, it names the PE. */
@@ -125,11 +130,23 @@ void shmemi_await_end(void)
     shmemi_end_job();
 }
 
+static bool may_report_failure(void)
+{
+    if (failures_are_ignored || atomic_exchange(&has_failed, true))
+        return false;
+    bool (*is_first)(void) = is_first_to_fail;
+    if (is_first)
+        return is_first();
+    if (await_turn_to_report)
+        await_turn_to_report();
+    return true;
+}
+
 void shmemi_fail(const char *format, ...)
 {
-    if (failures_are_ignored || atomic_exchange(failure_flag, 1))
-        shmemi_await_end();
     flush_output();
+    if (!may_report_failure())
+        shmemi_await_end();
     PRINT_ARGUMENTS(-1, "", shmemi_routine);
     shmemi_end_job();
 }

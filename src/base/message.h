@@ -59,9 +59,12 @@ static inline bool is_refused(const struct refusal *refusal)
 /* Zeroed memory, or the end of the job. */
 __attribute__((returns_nonnull)) void *shmemi_allocate(size_t count, size_t size);
 
-void shmemi_message_start(int pe, void (*abort_job)(void));
-/* Of the PEs that share this flag, only the first to fail prints. NULL for a flag of one's own. */
-void shmemi_share_failure_flag(atomic_int *flag);
+/* A PE that fails calls await_turn before it reports. Both functions may be NULL. */
+void shmemi_message_start(int pe, void (*abort_job)(void), void (*await_turn)(void));
+/* From now on, a PE that fails reports only if this says that it is the first. NULL for turns
+ * again.
+ */
+void shmemi_arbitrate_failures(bool (*is_first)(void));
 /* Has this called first whenever the PE ends the job. NULL for nothing. */
 void shmemi_before_ending_job(void (*callback)(void));
 /* From now on failures are the expected effects of an orderly exit. */

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <time.h>
 
 #include "base/message.h"
 
@@ -28,6 +29,17 @@ static inline bool start_needed_thread(pthread_t *thread, const char *name, void
     int error = start_thread(thread, name, run);
     return !error || shmemi_problem(problem, "cannot start a thread (%s): raise ulimit -u or -v",
                                     strerror(error));
+}
+
+/* Runs the task on a thread, which is left behind if it takes longer. */
+static inline bool finishes_within(int seconds, void *(*task)(void *))
+{
+    pthread_t thread;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += seconds;
+    return start_thread(&thread, "shmem-exit", task) == 0 &&
+           pthread_timedjoin_np(thread, NULL, &deadline) == 0;
 }
 
 #endif

@@ -23,7 +23,8 @@ static void check_late_members(const struct channel *channel, struct stall *stal
     shmemi_stall_warn(stall, log->team_name, &late);
 }
 
-OUT_OF_LINE void shmemi_await_post_patiently(const struct channel *channel, const struct member *member,
+OUT_OF_LINE void shmemi_await_post_patiently(const struct channel *channel,
+                                             const struct member *member,
                                              const struct mailbox *mailbox)
 {
     struct stall stall = {0};

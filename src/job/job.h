@@ -25,13 +25,15 @@ struct job {
     int npes; /* 0 while the library is not running */
     struct pe *pes;
     int nodes;
+    int *first_pes; /* of each node */
     int local_rank, local_size;
     int *local_pes;
-    struct process *local_processes;
-    int machine_pes;      /* those on this machine, whatever the transport */
-    size_t heap_bytes;    /* the same on all PEs */
-    size_t own_bytes;     /* room for the library's own shared data; the same on all PEs */
-    int deterministic_pe; /* one built with SHMEM_REDUCTION_DETERMINISTIC, or -1 */
+    struct process previous_process, next_process; /* in a ring of the node's PEs */
+    int machine_pes;         /* those on this machine, whatever the transport */
+    size_t heap_bytes;       /* the same on all PEs */
+    size_t own_bytes;        /* room for the library's own shared data; the same on all PEs */
+    size_t descriptor_limit; /* the least ulimit -n of any PE */
+    int deterministic_pe;    /* one built with SHMEM_REDUCTION_DETERMINISTIC, or -1 */
 };
 
 extern HIDDEN struct job shmemi_job;

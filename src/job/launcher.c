@@ -1,27 +1,30 @@
 #include "job/launcher.h"
 
-#include <dlfcn.h>
 #include <pmix.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/futex.h"
 #include "base/mpi_progress.h"
+#include "base/sanitizers.h"
 #include "base/wait.h"
+#include "job/timeout.h"
+#include "job/workarounds.h"
+
+/* Ample for a launcher to end a job once a PE has aborted it. */
+#define TURN_TO_REPORT SECOND
 
 static pmix_proc_t me;
 static uint32_t job_size = 1;
 static bool is_connected;
 static int topics;
-
-/* What a job without a launcher last published. */
-static void *lone_copy;
-static size_t lone_bytes;
+static char *pes_on_host; /* their numbers, with commas between, or NULL */
 
 bool shmemi_launcher_is_present(void)
 {
-    return getenv("PMIX_NAMESPACE") != NULL;
+    return shmemi_launcher_variable("PMIX_NAMESPACE") != NULL;
 }
 
 static void check(pmix_status_t status, const char *action)
@@ -30,10 +33,24 @@ static void check(pmix_status_t status, const char *action)
         shmemi_fail("the launcher could not %s: %s", action, PMIx_Error_string(status));
 }
 
+void shmemi_launcher_abort(int status)
+{
+    if (!is_connected)
+        return;
+    shmemi_before_pmix_abort();
+    PMIx_Abort(status, NULL, NULL, 0);
+}
+
 static void abort_job(void)
 {
-    if (is_connected)
-        PMIx_Abort(EXIT_FAILURE, NULL, NULL, 0);
+    shmemi_launcher_abort(EXIT_FAILURE);
+}
+
+/* PEs often fail alike. Where they cannot ask each other, low numbers go first, and the job is over
+ * before the others speak: PE 0 has the first turn, PE 1 the second, PEs 2 and 3 the third. */
+static void await_turn_to_report(void)
+{
+    sleep_for((uint64_t)ceil_log2((int)me.rank + 1) * TURN_TO_REPORT);
 }
 
 static void on_lost_launcher(size_t id, pmix_status_t status, const pmix_proc_t *source,
@@ -65,64 +82,94 @@ static void watch_launcher(void)
                                 on_registered, NULL);
 }
 
-/* Open MPI 5 cannot start once somebody else has started PMIx. If the program links it, opening a
- * session lets it go first; MPI_Init may still follow. */
-static void let_open_mpi_go_first(void)
+/* Such a launcher would otherwise leave the user with many jobs of one PE each. It cannot be made
+ * to end its tasks, so the first speaks for all, and the others give it the time. */
+static bool check_for_foreign_launcher(void)
 {
-    static void *session;
-    int (*open_session)(void *info, void *on_error, void **session);
-    *(void **)&open_session = dlsym(RTLD_DEFAULT, "PMPI_Session_init");
-    void *no_info = dlsym(RTLD_DEFAULT, "ompi_mpi_info_null");
-    void *return_errors = dlsym(RTLD_DEFAULT, "ompi_mpi_errors_return");
-    if (open_session && no_info && return_errors && !PMIx_Initialized())
-        (void)open_session(no_info, return_errors, &session);
-}
-
-/* Such a launcher would otherwise leave the user with many jobs of one PE each. */
-static bool check_for_foreign_launcher(struct problem *problem)
-{
-    static const char *const sizes[] = {"PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
-        const char *size = getenv(sizes[i]);
-        if (size && strtol(size, NULL, 10) > 1)
-            return shmemi_problem(problem,
-                                  "%s=%s, but the launcher does not offer PMIx: use oshrun, Open "
-                                  "MPI's mpirun, or srun --mpi=pmix",
-                                  sizes[i], size);
+    static const struct {
+        const char *size, *rank;
+    } variables[] = {{"PMI_SIZE", "PMI_RANK"}, {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *size = shmemi_launcher_variable(variables[i].size);
+        const char *rank = getenv(variables[i].rank);
+        if (!size || strtol(size, NULL, 10) <= 1)
+            continue;
+        if (rank && strtol(rank, NULL, 10) > 0)
+            sleep_for(TURN_TO_REPORT);
+        else
+            shmemi_report("%s=%s, but the launcher does not offer PMIx: use oshrun, Open MPI's "
+                          "mpirun, or srun --mpi=pmix",
+                          variables[i].size, size);
+        return false;
     }
     return true;
 }
 
-static bool connect_once(struct problem *problem)
+/* The lowest PE of this host from that one on, or the job's size. */
+static int next_on_host(int from)
 {
-    let_open_mpi_go_first();
-    pmix_status_t status = PMIx_Init(&me, NULL, 0);
-    if (status != PMIX_SUCCESS)
-        return shmemi_problem(problem,
-                              "cannot reach the launcher through PMIx (%s): launch with the Open "
-                              "MPI that ReproSHMEM was built for, and check ulimit -n and -v",
-                              PMIx_Error_string(status));
-    is_connected = true;
-    shmemi_message_start((int)me.rank, abort_job);
-    watch_launcher();
+    int lowest = (int)job_size;
+    for (char *next = pes_on_host; next && *next;
+         next += strcspn(next, ","), next += *next == ',') {
+        const int pe = (int)strtol(next, NULL, 10);
+        if (pe >= from)
+            lowest = min_int(lowest, pe);
+    }
+    return lowest;
+}
 
+/* PMIx finds the list by the host's name, which a batch job can inherit from another host. Without
+ * a list that has this PE in it, no data stays on the host. */
+static void read_job_properties(void)
+{
     pmix_proc_t job = me;
     pmix_value_t *value;
     job.rank = PMIX_RANK_WILDCARD;
     check(PMIx_Get(&job, PMIX_JOB_SIZE, NULL, 0, &value), "give the job's size");
     job_size = value->data.uint32;
     free(value);
+    if (PMIx_Get(&job, PMIX_LOCAL_PEERS, NULL, 0, &value) != PMIX_SUCCESS)
+        return;
+    pes_on_host = value->data.string;
+    free(value);
+    if (next_on_host((int)me.rank) != (int)me.rank) {
+        free(pes_on_host);
+        pes_on_host = NULL;
+    }
+}
+
+static bool connect_once(void)
+{
+    shmemi_begin_ignoring_leaks(); /* PMIx never frees some of its settings */
+    shmemi_before_pmix_init();
+    pmix_status_t status = PMIx_Init(&me, NULL, 0);
+    shmemi_end_ignoring_leaks();
+    if (status != PMIX_SUCCESS) {
+        shmemi_report("cannot reach the launcher through PMIx (%s): launch with the Open MPI that "
+                      "ReproSHMEM was built for, and check ulimit -n and -v",
+                      PMIx_Error_string(status));
+        return false;
+    }
+    is_connected = true;
+    shmemi_message_start((int)me.rank, abort_job, await_turn_to_report);
+    watch_launcher();
+    read_job_properties();
     return true;
 }
 
-bool shmemi_launcher_connect(int *pe, int *npes, struct problem *problem)
+bool shmemi_launcher_connect(int *pe, int *npes)
 {
-    bool is_ready =
-        is_connected || (shmemi_launcher_is_present() ? connect_once(problem)
-                                                      : check_for_foreign_launcher(problem));
+    if (!is_connected && shmemi_launcher_is_present()) {
+        if (!connect_once())
+            return false;
+    } else if (!is_connected) {
+        shmemi_message_start(0, NULL, NULL);
+        if (!check_for_foreign_launcher())
+            return false;
+    }
     *pe = (int)me.rank;
     *npes = (int)job_size;
-    return is_ready;
+    return true;
 }
 
 /* PMIx counts its users, and an MPI library may still be one of them. */
@@ -134,9 +181,14 @@ void shmemi_launcher_disconnect(void)
     is_connected = false;
 }
 
+int shmemi_launcher_first_on_host(void)
+{
+    return next_on_host(0);
+}
+
 struct fence {
     pmix_status_t status;
-    atomic_bool is_over; /* released by PMIx's thread, and acquired by the one that waits */
+    atomic_uint is_over; /* a futex, released by PMIx's thread and acquired by the one that waits */
 };
 
 static void on_fence_over(pmix_status_t status, void *data)
@@ -144,28 +196,54 @@ static void on_fence_over(pmix_status_t status, void *data)
     struct fence *fence = data;
     fence->status = status;
     atomic_store_explicit(&fence->is_over, true, memory_order_release);
+    futex_wake_all(&fence->is_over);
 }
 
-/* A PE may be late because it waits for an MPI message from this one. */
-static pmix_status_t fence_and_drive_mpi(const pmix_info_t *info)
+static _Noreturn void give_up_on_absent_pes(void)
 {
-    struct fence fence = {0};
-    const pmix_status_t status = PMIx_Fence_nb(NULL, 0, info, 1, on_fence_over, &fence);
-    if (status != PMIX_SUCCESS)
-        return status == PMIX_OPERATION_SUCCEEDED ? PMIX_SUCCESS : status;
-    for (struct waiter waiter = {0}; !atomic_load_explicit(&fence.is_over, memory_order_acquire);)
-        shmemi_wait_yield(&waiter, NULL);
-    return fence.status;
+    shmemi_fail("not all of the job's %u processes have called shmem_init after %g seconds: check "
+                "that none has exited or runs another program, or if one is only slow, raise "
+                "SHMEM_CONNECT_TIMEOUT",
+                job_size, (double)connect_timeout() / SECOND);
 }
 
-static pmix_status_t fence(bool collects)
+/* A long gap between two looks at the clock means that the job was suspended, and does not count.
+ * A PE may be late because it waits for an MPI message from this one. */
+static void await_fence(struct fence *fence, uint64_t limit)
 {
-    pmix_info_t info = {
+    const uint64_t tick = 100 * MILLISECOND;
+    const struct timespec longest = timespec_of(tick);
+    uint64_t waited = 0, before = monotonic_now();
+    shmemi_look_for_mpi();
+    for (struct waiter waiter = {0};
+         !atomic_load_explicit(&fence->is_over, memory_order_acquire);) {
+        if (waited >= limit)
+            give_up_on_absent_pes();
+        if (program_has_mpi())
+            shmemi_wait_yield(&waiter, NULL);
+        else
+            futex_wait(&fence->is_over, false, &longest);
+        const uint64_t now = monotonic_now();
+        waited += min_size(now - before, 2 * tick);
+        before = now;
+    }
+}
+
+static void fence(bool collects, const char *action)
+{
+    static bool have_all_come;
+    const pmix_info_t info = {
         .key = PMIX_COLLECT_DATA,
         .value = {.type = PMIX_BOOL, .data.flag = collects},
     };
-    shmemi_look_for_mpi();
-    return program_has_mpi() ? fence_and_drive_mpi(&info) : PMIx_Fence(NULL, 0, &info, 1);
+    struct fence fence = {0};
+    const pmix_status_t status = PMIx_Fence_nb(NULL, 0, &info, 1, on_fence_over, &fence);
+    if (status != PMIX_OPERATION_SUCCEEDED) {
+        check(status, action);
+        await_fence(&fence, have_all_come ? UINT64_MAX : connect_timeout());
+        check(fence.status, action);
+    }
+    have_all_come = true;
 }
 
 /* A key is never used twice, since some launchers would return its first value. */
@@ -174,27 +252,29 @@ static void name_topic(pmix_key_t key, int topic)
     (void)snprintf(key, sizeof(pmix_key_t), "reproshmem.%d", topic);
 }
 
-int shmemi_launcher_exchange(const void *data, size_t bytes)
+int shmemi_launcher_new_topic(void)
 {
-    if (!is_connected) {
-        free(lone_copy);
-        lone_copy = memcpy(shmemi_allocate(bytes, 1), data, bytes);
-        lone_bytes = bytes;
-        return 0;
-    }
-    pmix_key_t key;
-    name_topic(key, ++topics);
-    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)data, bytes}};
-    check(PMIx_Put(PMIX_GLOBAL, key, &value), "take this PE's data");
-    check(PMIx_Commit(), "take this PE's data");
-    check(fence(true), "exchange data between the PEs");
-    return topics;
+    return ++topics;
 }
 
-void *shmemi_launcher_read(int topic, int pe)
+/* What stays on the host adds nothing to any exchange between hosts. */
+void shmemi_launcher_publish(int topic, int reader, const void *data, size_t bytes)
 {
-    if (!is_connected)
-        return memcpy(shmemi_allocate(lone_bytes, 1), lone_copy, lone_bytes);
+    pmix_key_t key;
+    name_topic(key, topic);
+    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)data, bytes}};
+    const bool stays = reader != ANY_PE && next_on_host(reader) == reader;
+    check(PMIx_Put(stays ? PMIX_LOCAL : PMIX_GLOBAL, key, &value), "take this PE's data");
+    check(PMIx_Commit(), "take this PE's data");
+}
+
+void shmemi_launcher_exchange(void)
+{
+    fence(true, "exchange data between the PEs");
+}
+
+void *shmemi_launcher_read(int topic, int pe, size_t *bytes)
+{
     pmix_key_t key;
     name_topic(key, topic);
     pmix_proc_t owner = me;
@@ -206,6 +286,8 @@ void *shmemi_launcher_read(int topic, int pe)
                     "shmem_init",
                     pe, PMIx_Error_string(status));
     void *data = value->data.bo.bytes;
+    if (bytes)
+        *bytes = value->data.bo.size;
     free(value);
     return data;
 }
@@ -213,15 +295,5 @@ void *shmemi_launcher_read(int topic, int pe)
 void shmemi_launcher_barrier(void)
 {
     if (is_connected)
-        check(fence(false), "synchronise the PEs");
-}
-
-/* PMIx lets a fence end without a PE that has died, but its neighbours then find no data from it.
- */
-void shmemi_launcher_roll_call(const int *neighbours, int count)
-{
-    int topic = shmemi_launcher_exchange("", 1);
-    for (int i = 0; i < count; i++)
-        free(shmemi_launcher_read(topic, neighbours[i]));
-    shmemi_launcher_barrier();
+        fence(shmemi_fence_must_collect(), "synchronise the PEs");
 }

@@ -1,5 +1,6 @@
-/* Descriptors are pushed, never served: a PE sends only to a listener that the kernel vouches for
- * as a PE of this job, so whoever connects to its own socket can gain nothing. */
+/* Each PE's descriptors travel once round a ring of the node's PEs. They are pushed, never served:
+ * a PE sends only to a listener that the kernel vouches for as the next PE, so whoever connects to
+ * its own socket can gain nothing. */
 #include "memory/descriptors.h"
 
 #include <errno.h>
@@ -7,15 +8,17 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include "base/wait.h"
 #include "job/job.h"
+#include "job/timeout.h"
 
 struct greeting {
-    int local_rank;
+    int local_rank; /* of the PE whose segments these are */
     bool has_segment[SHARED_SEGMENTS];
 };
 
@@ -51,6 +54,19 @@ static int open_socket(void)
     return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 }
 
+/* Over TCP, a PE has several sockets for each that it talks to. Going straight to the hard limit
+ * would slow children that close every possible descriptor. */
+void shmemi_descriptors_raise_limit(int npes)
+{
+    enum { FOR_THE_PROGRAM = 1024, FOR_EACH_PE = 16 };
+    struct rlimit limit;
+    if (npes == 1 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    const size_t wanted = FOR_THE_PROGRAM + FOR_EACH_PE * (size_t)npes;
+    limit.rlim_cur = max_size(limit.rlim_cur, min_size(wanted, limit.rlim_max));
+    (void)setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 int shmemi_descriptors_listen(uint64_t *name, struct problem *problem)
 {
     if (getrandom(name, sizeof *name, GRND_NONBLOCK) != sizeof *name)
@@ -67,51 +83,62 @@ int shmemi_descriptors_listen(uint64_t *name, struct problem *problem)
     return -1;
 }
 
-static bool leads_to(int connection, int local_rank)
+static bool leads_to(int connection, const struct process *process)
 {
     struct ucred peer;
     socklen_t length = sizeof peer;
-    pid_t expected = shmemi_job.local_processes[local_rank].pid;
     return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0 &&
-           peer.uid == geteuid() && (expected == 0 || peer.pid == expected);
-}
-
-static bool leads_to_a_neighbour(int connection)
-{
-    for (int local_rank = 0; local_rank < shmemi_job.local_size; local_rank++)
-        if (leads_to(connection, local_rank))
-            return true;
-    return false;
+           peer.uid == geteuid() && (process->pid == 0 || peer.pid == process->pid);
 }
 
 /* The neighbours would wait for ever, so this cannot be left to the PEs' common verdict. */
 static _Noreturn void give_up(const char *action, int error)
 {
+    /* The launcher knows how a neighbour has died, and says so as it ends the job. */
+    if (error == ECONNRESET || error == ECONNREFUSED || error == EPIPE)
+        sleep_for(5 * SECOND);
     shmemi_fail("cannot %s this node's other PEs (%s)%s", action, strerror(error),
                 error == EMFILE || error == ETOOMANYREFS ? ": raise ulimit -n" : "");
 }
 
-static void send_to(int local_rank, const struct descriptors *mine)
+static int connect_to_next(void)
 {
+    const struct job *job = &shmemi_job;
     struct sockaddr_un address;
-    socklen_t length = address_for(&address, shmemi_job.local_processes[local_rank].socket_name);
+    socklen_t length = address_for(&address, job->next_process.socket_name);
     int connection = open_socket();
     if (connection < 0 ||
         TEMP_FAILURE_RETRY(connect(connection, (struct sockaddr *)&address, length)) != 0)
         give_up("connect to", errno);
-    if (!leads_to(connection, local_rank))
+    if (!leads_to(connection, &job->next_process))
         shmemi_fail("PE %d's socket belongs to another user or process: run all PEs as one user",
-                    shmemi_job.local_pes[local_rank]);
+                    job->local_pes[(job->local_rank + 1) % job->local_size]);
+    return connection;
+}
 
+static int accept_previous(int listener)
+{
+    for (;;) {
+        int connection = (int)TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
+        if (connection < 0)
+            give_up("accept a connection from", errno);
+        if (leads_to(connection, &shmemi_job.previous_process))
+            return connection;
+        close(connection);
+    }
+}
+
+static void send_set(int connection, int local_rank, const struct descriptors *set)
+{
     struct letter letter;
     prepare(&letter);
     struct cmsghdr *rights = CMSG_FIRSTHDR(&letter.header);
     size_t bytes = 0;
-    letter.greeting.local_rank = shmemi_job.local_rank;
+    letter.greeting.local_rank = local_rank;
     for (int segment = 0; segment < SHARED_SEGMENTS; segment++) {
-        letter.greeting.has_segment[segment] = mine->fds[segment] >= 0;
-        if (mine->fds[segment] >= 0) {
-            memcpy(CMSG_DATA(rights) + bytes, &mine->fds[segment], sizeof(int));
+        letter.greeting.has_segment[segment] = set->fds[segment] >= 0;
+        if (set->fds[segment] >= 0) {
+            memcpy(CMSG_DATA(rights) + bytes, &set->fds[segment], sizeof(int));
             bytes += sizeof(int);
         }
     }
@@ -119,58 +146,70 @@ static void send_to(int local_rank, const struct descriptors *mine)
     rights->cmsg_type = SCM_RIGHTS;
     rights->cmsg_len = CMSG_LEN(bytes);
     letter.header.msg_controllen = bytes ? CMSG_SPACE(bytes) : 0;
-    if (TEMP_FAILURE_RETRY(sendmsg(connection, &letter.header, MSG_NOSIGNAL)) < 0)
-        give_up("pass memory to", errno);
-    close(connection);
-}
-
-static int accept_neighbour(int listener)
-{
-    for (;;) {
-        int connection = (int)TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
-        if (connection < 0)
-            give_up("accept a connection from", errno);
-        if (leads_to_a_neighbour(connection))
-            return connection;
-        close(connection);
+    /* The user's other jobs count against the limit too, but only while they start. */
+    for (uint64_t waited = 0;
+         TEMP_FAILURE_RETRY(sendmsg(connection, &letter.header, MSG_NOSIGNAL)) < 0;
+         waited += MILLISECOND) {
+        if (errno != ETOOMANYREFS || waited >= connect_timeout())
+            give_up("pass memory to", errno);
+        sleep_for(MILLISECOND);
     }
 }
 
-static int receive_from_any(int listener, struct descriptors *received)
+/* Returns whose they are. */
+static int receive_set(int connection, struct descriptors *set)
 {
     struct letter letter;
     prepare(&letter);
-    int connection = accept_neighbour(listener);
     ssize_t length = TEMP_FAILURE_RETRY(recvmsg(connection, &letter.header, MSG_CMSG_CLOEXEC));
     if (length != sizeof letter.greeting)
         give_up("receive memory from", length < 0 ? errno : ECONNRESET);
     if (letter.header.msg_flags & MSG_CTRUNC)
         give_up("receive memory from", EMFILE);
-    close(connection);
     const unsigned char *next = CMSG_DATA((struct cmsghdr *)letter.control);
     for (int segment = 0; segment < SHARED_SEGMENTS; segment++) {
-        received->fds[segment] = -1;
+        set->fds[segment] = -1;
         if (letter.greeting.has_segment[segment]) {
-            memcpy(&received->fds[segment], next, sizeof(int));
+            memcpy(&set->fds[segment], next, sizeof(int));
             next += sizeof(int);
         }
     }
     return letter.greeting.local_rank;
 }
 
-/* Sending never blocks, and taking turns keeps few descriptors open or in flight. */
+/* Linux holds all descriptors that an ordinary user has in flight against the sender's ulimit -n.
+ * So only as many sets start at once as take half of that. Each other PE starts its own when the
+ * next PE's ends its journey, which is there. */
+static bool starts_at_once(void)
+{
+    const size_t most_sets = max_size(shmemi_job.descriptor_limit / 2 / SHARED_SEGMENTS, 1);
+    const size_t spacing = ((size_t)shmemi_job.local_size - 1) / most_sets + 1;
+    return (size_t)shmemi_job.local_rank % spacing == 0;
+}
+
 void shmemi_descriptors_exchange(int listener, const struct descriptors *mine,
                                  void (*receive)(int local_rank, const struct descriptors *received,
                                                  struct problem *problem),
                                  struct problem *problem)
 {
-    for (int turn = 1; turn < shmemi_job.local_size; turn++) {
+    const int me = shmemi_job.local_rank, size = shmemi_job.local_size;
+    if (size == 1)
+        return;
+    const int to_next = connect_to_next(), from_previous = accept_previous(listener);
+    if (starts_at_once())
+        send_set(to_next, me, mine);
+    for (int turn = 1; turn < size; turn++) {
         struct descriptors received;
-        send_to((shmemi_job.local_rank + turn) % shmemi_job.local_size, mine);
-        int local_rank = receive_from_any(listener, &received);
-        receive(local_rank, &received, problem);
+        const int owner = receive_set(from_previous, &received);
+        if (owner != (me + 1) % size)
+            send_set(to_next, owner, &received);
+        else if (!starts_at_once())
+            send_set(to_next, me, mine);
+        receive(owner, &received, problem);
         for (int segment = 0; segment < SHARED_SEGMENTS; segment++)
             if (received.fds[segment] >= 0)
                 close(received.fds[segment]);
     }
+    close(to_next);
+    close(from_previous);
 }

@@ -10,7 +10,11 @@ struct descriptors {
     int fds[SHARED_SEGMENTS]; /* -1 for a segment that the PE does not have */
 };
 
-/* Opens the socket on which this PE's neighbours will call, under a fresh name. -1 on failure. */
+/* Raises the soft limit on descriptors to what a job of that size may need, if the hard one allows.
+ */
+void shmemi_descriptors_raise_limit(int npes);
+
+/* Opens the socket on which this PE's neighbour will call, under a fresh name. -1 on failure. */
 int shmemi_descriptors_listen(uint64_t *name, struct problem *problem);
 
 /* Collective over the node. Calls receive for each neighbour, and then closes what it sent. */

@@ -27,12 +27,10 @@ void shmemi_own_start(void)
     shmemi_own_take(sizeof(struct own_header) +
                     (size_t)shmemi_job.local_size * sizeof(struct bell));
     shmemi_bells = own_header(0)->bells;
-    shmemi_share_failure_flag(&own_header(0)->has_failed);
 }
 
 void shmemi_own_stop(void)
 {
-    shmemi_share_failure_flag(NULL);
     shmemi_bells = NULL;
     shmemi_allocator_stop(&allocator);
 }

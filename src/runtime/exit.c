@@ -4,10 +4,12 @@
 
 #include "job/job.h"
 #include "job/launcher.h"
+#include "job/workarounds.h"
 #include "kernel/fpenv.h"
 #include "runtime/finalize.h"
 #include "runtime/global_exit.h"
 #include "runtime/state.h"
+#include "runtime/streams.h"
 #include "transport/net.h"
 
 static int exit_status;
@@ -26,7 +28,7 @@ void shmemi_exit_prepare(void)
 }
 
 /* A destructor, since the program's exit handlers may still use the library. After a failure the
- * PE leaves without a word, which makes the launcher end the job. */
+ * PE waits for no other, and the launcher ends the job. */
 __attribute__((destructor)) void shmemi_at_unload(void)
 {
     static bool has_run;
@@ -39,6 +41,10 @@ __attribute__((destructor)) void shmemi_at_unload(void)
     } else if (shmemi_job.npes && exit_status != 0) {
         if (shmemi_net)
             shmemi_net->freeze();
+        if (shmemi_failed_exit_must_abort()) {
+            shmemi_flush_streams();
+            shmemi_launcher_abort(exit_status);
+        }
     } else {
         if (shmemi_job.npes)
             shmemi_finalize_at_exit();

@@ -8,6 +8,7 @@
 #include "memory/mapping.h"
 #include "memory/own.h"
 #include "runtime/device_heap.h"
+#include "runtime/failure.h"
 #include "runtime/global_exit.h"
 #include "runtime/heap.h"
 #include "runtime/key_plans.h"
@@ -21,8 +22,8 @@ void shmemi_stop_services(void)
 {
     shmemi_global_exit_unwatch();
     shmemi_tracing_stop();
-    if (shmemi_job.nodes > 1)
-        shmemi_net_stop();
+    shmemi_failure_stop_arbitrating();
+    shmemi_net_stop();
     shmemi_device_access_stop();
     shmemi_gpu_sharing_stop();
     shmemi_teams_stop();
@@ -63,8 +64,8 @@ void shmemi_finalize_at_exit(void)
     shmemi_take_leave();
     shmemi_global_exit_unwatch();
     shmemi_tracing_stop();
-    if (shmemi_job.nodes > 1)
-        shmemi_net_stop();
+    shmemi_failure_stop_arbitrating();
+    shmemi_net_stop();
     /* A neighbour in shmem_finalize waits until this PE has let go of its memory. */
     shmemi_gpu_sharing_stop();
     shmemi_teams_leave();

@@ -1,18 +1,18 @@
 #include "runtime/global_exit.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/futex.h"
 #include "base/thread.h"
 #include "job/job.h"
 #include "job/launcher.h"
+#include "job/workarounds.h"
 #include "memory/own.h"
 #include "runtime/state.h"
+#include "runtime/streams.h"
 #include "transport/net.h"
+#include "transport/watchdog.h"
 
 /* A PE's exit_request: one of these, and the status in the low byte. */
 enum {
@@ -20,13 +20,14 @@ enum {
     FROM_THIS_PE = 2 << 8,
     STOP_WATCHING = 3 << 8,
     JOB_HAS_FAILED = 4 << 8,
+    NETWORK_IS_CUT = 5 << 8, /* as another node has found */
     STATUS_BITS = 0xff
 };
 
-/* How long the caller's exit handlers may take, a stream may stay locked, and PEs take to meet. */
-enum { HANDLER_SECONDS = 5, FLUSH_SECONDS = 2, MEETING_SECONDS = 30 };
-/* How long the launcher may take to end a job that has failed. */
-enum { ABORT_SECONDS = 5 };
+/* How long the caller's exit handlers may take, and PEs take to meet. */
+enum { HANDLER_SECONDS = 5, MEETING_SECONDS = 30 };
+/* How long the launcher may take to end a job that has failed, and other nodes to hear of it. */
+enum { ABORT_SECONDS = 5, NEWS_SECONDS = 1 };
 
 static pthread_t watcher;
 static bool is_watching;
@@ -47,11 +48,56 @@ static void request_exit_of_node(unsigned request)
         request_exit(local_rank, request);
 }
 
+/* Each node that hears tells those 1, 2, 4 and so on before it, so the news spreads as a binomial
+ * tree, from however many nodes it starts. A cut is found by the last of some consecutive nodes,
+ * and connecting may block, so the nearest come first. */
+static void tell_other_nodes(unsigned request)
+{
+    const struct job *job = &shmemi_job;
+    for (int distance = 1; distance < job->nodes; distance *= 2) {
+        const int node = (job->pes[job->pe].node + job->nodes - distance) % job->nodes;
+        shmemi_net_ask(job->first_pes[node], (struct net_question){ASK_EXIT, 0, request}, NULL, 0,
+                       NULL);
+    }
+}
+
+static bool speaks_for_node(void)
+{
+    return shmemi_job.local_rank == 0 && shmemi_job.nodes > 1;
+}
+
+static void *tell_of_exit(void *unused)
+{
+    tell_other_nodes(FROM_OTHER_PE | (own_header(0)->exit_request & STATUS_BITS));
+    return unused;
+}
+
+static void spread_exit(void)
+{
+    if (speaks_for_node())
+        finishes_within(MEETING_SECONDS, tell_of_exit);
+}
+
+static void spread_exit_once(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, spread_exit);
+}
+
+static void *tell_of_cut(void *unused)
+{
+    tell_other_nodes(NETWORK_IS_CUT);
+    return unused;
+}
+
 /* The launcher cannot end the PEs of a node that it cannot reach, so they do it themselves. */
 static void announce_failure(void)
 {
-    if (is_pe_process())
-        request_exit_of_node(JOB_HAS_FAILED);
+    if (!is_pe_process())
+        return;
+    request_exit_of_node(JOB_HAS_FAILED);
+    if (shmemi_watchdog_has_lost_a_pe())
+        finishes_within(NEWS_SECONDS, tell_of_cut);
 }
 
 static void answer_exit(const struct net_question *question, const void *payload, size_t bytes,
@@ -71,64 +117,22 @@ bool shmemi_is_in_global_exit(void)
     return is_in_global_exit;
 }
 
-/* A C++ program's cout and clog may have buffers of their own. They are zeros until constructed. */
-static void flush_cpp_stream(const char *symbol)
-{
-    void *(*flush)(void *stream);
-    void **stream = dlsym(RTLD_DEFAULT, symbol);
-    *(void **)&flush = dlsym(RTLD_DEFAULT, "_ZNSo5flushEv");
-    if (flush && stream && *stream)
-        flush(stream);
-}
-
-/* To gfortran, all units are those from 0 up. NEWUNIT takes the first free number from -10 down. */
-static void flush_fortran_units(void)
-{
-    enum { FIRST_NEW_UNIT = -10, MOST_NEW_UNITS = 4096 };
-    void (*flush)(const int32_t *unit_or_all);
-    *(void **)&flush = dlsym(RTLD_DEFAULT, "_gfortran_flush_i4");
-    if (!flush)
-        return;
-    flush(NULL);
-    for (int32_t unit = FIRST_NEW_UNIT; unit > FIRST_NEW_UNIT - MOST_NEW_UNITS; unit--)
-        flush(&unit);
-}
-
-static void *flush_streams(void *unused)
-{
-    (void)fflush(stdout);
-    flush_cpp_stream("_ZSt4cout");
-    flush_cpp_stream("_ZSt4clog");
-    flush_fortran_units();
-    (void)fflush(NULL);
-    return unused;
-}
-
 static void *meet(void *unused)
 {
     shmemi_launcher_barrier();
     return unused;
 }
 
-static bool finishes_within(int seconds, void *(*task)(void *))
-{
-    pthread_t thread;
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += seconds;
-    return start_thread(&thread, "shmem-exit", task) == 0 &&
-           pthread_timedjoin_np(thread, NULL, &deadline) == 0;
-}
-
 /* The launcher kills the other PEs once one exits with a failure, so all flush before any does.
- * Nothing is awaited for ever: a thread that reads input holds its stream's lock, and MPI may have
- * a fence of its own open. */
+ * Nothing is awaited for ever: MPI may have a fence of its own open. */
 static void leave_together(void)
 {
+    spread_exit_once(); /* while the other nodes still answer */
+    shmemi_protect_exit_status();
     bool have_met = finishes_within(MEETING_SECONDS, meet);
     if (shmemi_net)
         shmemi_net->freeze();
-    finishes_within(FLUSH_SECONDS, flush_streams);
+    shmemi_flush_streams();
     if (have_met && finishes_within(MEETING_SECONDS, meet))
         shmemi_launcher_disconnect();
 }
@@ -147,13 +151,19 @@ static void *watch(void *unused)
     unsigned request = *word;
     if (request == STOP_WATCHING)
         return unused;
-    if (request == JOB_HAS_FAILED) {
+    if (request == NETWORK_IS_CUT) {
+        shmemi_ignore_failures();
+        if (speaks_for_node())
+            finishes_within(NEWS_SECONDS, tell_of_cut);
+    }
+    if (request >= JOB_HAS_FAILED) {
         sleep(ABORT_SECONDS);
-        finishes_within(FLUSH_SECONDS, flush_streams);
+        shmemi_flush_streams();
         _exit(EXIT_FAILURE);
     }
     is_in_global_exit = true;
     shmemi_ignore_failures();
+    spread_exit_once();
     if ((request & ~(unsigned)STATUS_BITS) == FROM_THIS_PE)
         sleep(HANDLER_SECONDS);
     leave_together_once();
@@ -189,18 +199,7 @@ void shmemi_global_exit(int status)
         shmemi_await_end();
     }
     is_in_global_exit = true;
-    unsigned request = FROM_OTHER_PE | (status & STATUS_BITS);
-    request_exit_of_node(request);
-    struct net_op asked = {0};
-    for (int pe = 0, node = 0; pe < shmemi_job.npes; pe++) {
-        if (shmemi_job.pes[pe].node != node)
-            continue;
-        node++;
-        if (shmemi_job.pes[pe].local_rank < 0)
-            shmemi_net->ask(shmemi_net_peer(pe), &(struct net_question){ASK_EXIT, 0, request}, NULL,
-                            0, NULL, &asked);
-    }
-    shmemi_net_wait(WORKER_ONE_SIDED, &asked);
+    request_exit_of_node(FROM_OTHER_PE | (status & STATUS_BITS));
     exit(status);
 }
 

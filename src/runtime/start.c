@@ -18,6 +18,7 @@
 #include "memory/own.h"
 #include "memory/statics.h"
 #include "runtime/exit.h"
+#include "runtime/failure.h"
 #include "runtime/finalize.h"
 #include "runtime/global_exit.h"
 #include "runtime/heap.h"
@@ -53,12 +54,12 @@ static void announce(enum reduce_mode mode)
 static bool join_job(int *listener, struct problem *problem)
 {
     int pe, npes;
-    if (!shmemi_launcher_connect(&pe, &npes, problem)) {
-        shmemi_report("%s", problem->text);
+    if (!shmemi_launcher_connect(&pe, &npes))
         return false;
-    }
+    shmemi_descriptors_raise_limit(npes);
     shmemi_exit_prepare();
     shmemi_global_exit_prepare();
+    shmemi_failure_prepare();
     if (shmemi_settings_read(pe, problem))
         shmemi_choose_isa(problem);
     struct introduction introduction = {shmemi_program_identity(), 0,
@@ -66,6 +67,17 @@ static bool join_job(int *listener, struct problem *problem)
     if (npes > 1)
         *listener = shmemi_descriptors_listen(&introduction.socket_name, problem);
     return shmemi_job_join(pe, npes, &introduction, problem);
+}
+
+static bool start_network(struct problem *problem)
+{
+    shmemi_answer_device_questions();
+    shmemi_answer_team_questions();
+    shmemi_net_start(shmemi_at_unload, problem);
+    if (!shmemi_job_agree(problem))
+        return false;
+    shmemi_net_join();
+    return true;
 }
 
 /* Every PE takes each collective step, whatever has gone wrong on it. */
@@ -81,15 +93,10 @@ static bool start_services(int listener, struct problem *problem)
         shmemi_global_exit_watch(problem);
         shmemi_tracing_start(problem);
     }
-    if (shmemi_job.nodes > 1) {
-        shmemi_answer_device_questions();
-        shmemi_answer_team_questions();
-        shmemi_net_start(shmemi_at_unload, problem);
-    }
-    if (!shmemi_job_agree(problem))
+    /* UCX has files in /dev/shm while it starts, so a job that is ending must not get there. */
+    if (!shmemi_job_agree(problem) || (shmemi_job.nodes > 1 && !start_network(problem)))
         return false;
-    if (shmemi_net)
-        shmemi_net_watch_links();
+    shmemi_failure_arbitrate();
     announce(mode);
     return true;
 }

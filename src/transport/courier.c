@@ -73,7 +73,8 @@ void shmemi_courier_stop(void)
 static void await_state(struct desk *desk, enum desk_state wanted)
 {
     for (struct waiter waiter = {0};
-         atomic_load_explicit(&desk->state, memory_order_acquire) != wanted; wait_pause(&waiter, &desk->has_changed))
+         atomic_load_explicit(&desk->state, memory_order_acquire) != wanted;
+         wait_pause(&waiter, &desk->has_changed))
         waiter.stays_awake = serve_other_nodes();
 }
 

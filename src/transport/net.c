@@ -17,6 +17,8 @@ const struct net_module *shmemi_net;
 /* Each is released once it has been made, and acquired by its users. */
 static _Atomic(struct net_peer *) *peers;
 static pthread_mutex_t connect_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *own_address;
+static size_t own_address_bytes;
 static int address_topic;
 static answerer *answerers[QUESTION_COUNT];
 
@@ -64,39 +66,37 @@ static void send_heartbeat(void)
     greet(shmemi_net_peer(pe), op);
 }
 
-void shmemi_net_watch_links(void)
-{
-    if (next_in_ring() >= 0)
-        shmemi_watchdog_add_heartbeat(send_heartbeat);
-}
-
 bool shmemi_net_start(void (*before_unload)(void), struct problem *problem)
 {
-    void *address = NULL;
-    size_t bytes = 0;
-    /* UCX has files in /dev/shm while it starts, so a job that is being killed must not get there.
-     */
-    shmemi_launcher_roll_call(shmemi_job.local_pes, shmemi_job.local_size);
-    if (!has_problem(problem))
-        shmemi_net = shmemi_module_load("ucx", "shmemi_net_module", NET_INTERFACE_VERSION, problem);
+    shmemi_net = shmemi_module_load("ucx", "shmemi_net_module", NET_INTERFACE_VERSION, problem);
     if (shmemi_net) {
-        struct net_setup setup = {shmemi_job.pe, shmemi_job.npes, shmemi_memory.segments, own_bell(),
-                                  on_failure,    on_question,     before_unload};
-        const char *refusal = shmemi_net->start(&setup, &address, &bytes);
+        struct net_setup setup = {shmemi_job.pe, shmemi_job.npes, shmemi_memory.segments,
+                                  own_bell(),    on_failure,      on_question,
+                                  before_unload};
+        const char *refusal = shmemi_net->start(&setup, &own_address, &own_address_bytes);
         if (refusal)
             shmemi_problem(problem, "%s", refusal);
     }
-    address_topic = shmemi_launcher_exchange(address ? address : "", address ? bytes : 1);
-    free(address);
     peers = shmemi_allocate((size_t)shmemi_job.npes, sizeof *peers);
     if (!has_problem(problem))
         shmemi_watchdog_start(problem);
     return !has_problem(problem);
 }
 
+void shmemi_net_join(void)
+{
+    address_topic = shmemi_launcher_new_topic();
+    shmemi_launcher_publish(address_topic, ANY_PE, own_address, own_address_bytes);
+    shmemi_launcher_exchange();
+    if (next_in_ring() >= 0)
+        shmemi_watchdog_add_heartbeat(send_heartbeat);
+}
+
 /* Closing needs the other end, whose progress thread serves it until the barrier is passed. */
 void shmemi_net_stop(void)
 {
+    if (!peers)
+        return;
     shmemi_watchdog_stop();
     struct net_op ops[WORKER_COUNT] = {0};
     for (int pe = 0; pe < shmemi_job.npes; pe++)
@@ -110,6 +110,8 @@ void shmemi_net_stop(void)
     shmemi_watchdog_forget();
     free(peers);
     peers = NULL;
+    free(own_address);
+    own_address = NULL;
     shmemi_net = NULL;
 }
 
@@ -164,7 +166,7 @@ OUT_OF_LINE static struct net_peer *connect_to(int pe)
     struct net_peer *peer = atomic_load_explicit(&peers[pe], memory_order_relaxed);
     if (!peer) {
         struct net_op *op = shmemi_watchdog_expect(pe);
-        void *address = shmemi_launcher_read(address_topic, pe);
+        void *address = shmemi_launcher_read(address_topic, pe, NULL);
         peer = shmemi_net->connect(pe, address);
         free(address);
         greet(peer, op);

@@ -8,11 +8,12 @@
 /* NULL in a job of one node. Written during start-up and finalisation only. */
 extern HIDDEN const struct net_module *shmemi_net;
 
-/* Collective, even after a problem. before_unload is as in net_setup. */
+/* before_unload is as in net_setup. */
 bool shmemi_net_start(void (*before_unload)(void), struct problem *problem);
-/* Once every PE has started. From then on, a node that is cut off ends the job. */
-void shmemi_net_watch_links(void);
-/* Collective, once no PE has anything more to send. */
+/* Collective, once every PE has started. From then on PEs can reach each other, and a node that is
+ * cut off ends the job. */
+void shmemi_net_join(void);
+/* Collective, once no PE has anything more to send. It need not have started, if no PE's has. */
 void shmemi_net_stop(void);
 
 /* Starts to connect if need be. A PE that does not answer in time ends the job. */
@@ -30,7 +31,14 @@ static inline bool serve_other_nodes(void)
     return shmemi_net && shmemi_net->serve();
 }
 
-enum question { ASK_NOTHING, ASK_TEAM_STATUS, ASK_EXIT, ASK_DEVICE_COPY, QUESTION_COUNT };
+enum question {
+    ASK_NOTHING,
+    ASK_TEAM_STATUS,
+    ASK_EXIT,
+    ASK_TO_REPORT,
+    ASK_DEVICE_COPY,
+    QUESTION_COUNT
+};
 
 /* Runs on the progress thread. Set before the network starts. */
 typedef void answerer(const struct net_question *question, const void *payload, size_t bytes,

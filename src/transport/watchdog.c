@@ -3,11 +3,9 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#include "base/settings.h"
 #include "base/thread.h"
 #include "base/wait.h"
-
-#define DEFAULT_TIMEOUT (60 * SECOND)
+#include "job/timeout.h"
 
 /* Time is counted in ticks, not read from a clock, so that it stands still while a scheduler has
  * the job suspended. */
@@ -32,6 +30,7 @@ static LIST_HEAD(, greeting) greetings;
 /* The judge has a thread to itself, because greeting a PE may block inside the kernel. */
 static struct ticker judge, heart;
 static void (*beat)(void);
+static atomic_bool has_lost_a_pe; /* sequentially consistent */
 
 struct net_op *shmemi_watchdog_expect(int pe)
 {
@@ -48,7 +47,7 @@ struct net_op *shmemi_watchdog_expect(int pe)
 /* With the lock held. Returns false if it is time to stop. */
 static bool sleep_for_ticks(const struct ticker *ticker, int ticks)
 {
-    uint64_t tick = setting_or(VAR_CONNECT_TIMEOUT, DEFAULT_TIMEOUT) / TICKS_PER_TIMEOUT;
+    uint64_t tick = connect_timeout() / TICKS_PER_TIMEOUT;
     struct timespec deadline = timespec_of(monotonic_now() + (uint64_t)ticks * tick);
     while (ticker->is_running &&
            pthread_cond_clockwait(&stop_signal, &lock, CLOCK_MONOTONIC, &deadline) == 0)
@@ -58,11 +57,16 @@ static bool sleep_for_ticks(const struct ticker *ticker, int ticks)
 
 _Noreturn static void give_up(const struct greeting *greeting)
 {
-    const char *limit = shmemi_settings[VAR_CONNECT_TIMEOUT].text;
+    has_lost_a_pe = true;
     shmemi_routine = greeting->routine;
-    shmemi_fail("PE %d has not answered for %s seconds: check the network and UCX_NET_DEVICES, or "
+    shmemi_fail("PE %d has not answered for %g seconds: check the network and UCX_NET_DEVICES, or "
                 "if that PE is only stopped or slow, raise SHMEM_CONNECT_TIMEOUT",
-                greeting->pe, limit ? limit : "60");
+                greeting->pe, (double)connect_timeout() / SECOND);
+}
+
+bool shmemi_watchdog_has_lost_a_pe(void)
+{
+    return has_lost_a_pe;
 }
 
 static void *keep_judging(void *unused)
@@ -75,6 +79,7 @@ static void *keep_judging(void *unused)
                 LIST_REMOVE(greeting, link);
                 free(greeting);
             } else if (++greeting->ticks > TICKS_PER_TIMEOUT) {
+                pthread_mutex_unlock(&lock); /* the report needs new connections */
                 give_up(greeting);
             }
         }

@@ -9,6 +9,8 @@
 bool shmemi_watchdog_start(struct problem *problem);
 /* Has a thread call heartbeat several times in each such period. */
 void shmemi_watchdog_add_heartbeat(void (*heartbeat)(void));
+/* Whether it is ending the job. */
+bool shmemi_watchdog_has_lost_a_pe(void);
 /* Does nothing if it is not running. */
 void shmemi_watchdog_stop(void);
 /* Once the network has stopped, and so can no longer finish an op. */

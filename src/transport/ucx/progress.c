@@ -152,16 +152,19 @@ void shmemi_ucx_sleep_until_message(uint64_t longest)
 {
     struct worker *worker = enter_worker(WORKER_MESSAGES);
     const enum arming arming = try_to_arm(worker);
+    if (arming != HAS_PROGRESSED) {
+        struct pollfd event = {worker->event_fd, POLLIN, 0};
+        const struct timespec timeout = timespec_of(arming == ARMED ? longest : RETRY);
+        worker->sleepers++;
+        leave_worker(worker);
+        (void)ppoll(&event, 1, &timeout, NULL);
+        enter_worker(WORKER_MESSAGES)->sleepers--;
+    }
     leave_worker(worker);
-    if (arming == HAS_PROGRESSED)
-        return;
-    struct pollfd event = {worker->event_fd, POLLIN, 0};
-    const struct timespec timeout = timespec_of(arming == ARMED ? longest : RETRY);
-    (void)ppoll(&event, 1, &timeout, NULL);
 }
 
-/* Returns whether the message worker will signal its descriptor. While collectives poll it, the
- * thread leaves it alone. */
+/* Returns whether the message worker will signal its descriptor. While collectives wait on it,
+ * the thread leaves it alone. */
 static bool arm_messages(void)
 {
     enum { MOST_POLLS = 64 };
@@ -171,7 +174,7 @@ static bool arm_messages(void)
     if (messages_have_signalled || shmemi_ucx.is_closing)
         worker->is_watched = false;
     messages_have_signalled = false;
-    bool is_left_alone = worker->was_used && !shmemi_ucx.is_closing;
+    bool is_left_alone = (worker->was_used || worker->sleepers) && !shmemi_ucx.is_closing;
     for (int polls = 0; polls < MOST_POLLS && !is_left_alone && !worker->is_watched; polls++)
         worker->is_watched = try_to_arm(worker) == ARMED;
     worker->was_used = false;

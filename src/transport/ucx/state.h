@@ -30,6 +30,7 @@ struct worker {
     struct fp_state holder_controls;
     ucp_worker_h handle;
     int event_fd;
+    int sleepers;    /* threads of the program that sleep on event_fd */
     bool was_used;   /* by the program, since the progress thread last looked */
     bool is_watched; /* armed, with the progress thread asleep on event_fd */
     bool has_sent;   /* an active message, since the program last polled */

@@ -1,0 +1,10 @@
+/* Keeping the libraries that we stand on from failing a correct program's sanitizer build. All of
+ * this does nothing unless the process has a sanitizer. */
+#ifndef BASE_SANITIZERS_H
+#define BASE_SANITIZERS_H
+
+/* LeakSanitizer overlooks what this thread allocates between the two. */
+void shmemi_begin_ignoring_leaks(void);
+void shmemi_end_ignoring_leaks(void);
+
+#endif

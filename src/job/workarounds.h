@@ -1,0 +1,19 @@
+/* What particular launchers need beyond PMIx's standard. */
+#ifndef JOB_WORKAROUNDS_H
+#define JOB_WORKAROUNDS_H
+
+#include "base/common.h"
+
+/* Like getenv, for a variable that a launcher sets. NULL if it is left over from another job. */
+const char *shmemi_launcher_variable(const char *name);
+
+void shmemi_before_pmix_init(void);
+/* Whether a fence waits for all PEs only if it collects their data. */
+bool shmemi_fence_must_collect(void);
+void shmemi_before_pmix_abort(void);
+/* Whether a PE that exits with a failure must abort, for that to become the job's status. */
+bool shmemi_failed_exit_must_abort(void);
+/* For a PE that is about to exit with the status that all PEs have agreed on. */
+void shmemi_protect_exit_status(void);
+
+#endif

@@ -1,0 +1,7 @@
+/* Saving what C, C++ and Fortran have buffered, in a PE that will not get through its exit. */
+#ifndef RUNTIME_STREAMS_H
+#define RUNTIME_STREAMS_H
+
+void shmemi_flush_streams(void);
+
+#endif
