@@ -87,6 +87,19 @@ fails_saying() {
     esac
 }
 
+# fails_once PATTERNS COMMAND...: and the library prints nothing else.
+fails_once() {
+    fails_saying "$@" && has_lines 1 '^ReproSHMEM:'
+}
+
+# ends_with STATUS COMMAND...
+ends_with() {
+    local status=0
+    with LAUNCH_TIMEOUT=30 "${@:2}" >"$output" 2>&1 || status=$?
+    if ((status == SKIPPED)); then cat "$output" && return "$SKIPPED"; fi
+    ((status == $1)) || complain "the status was $status"
+}
+
 is_sanitized() {
     [[ "$CC ${CFLAGS-}" == *-fsanitize=* ]]
 }

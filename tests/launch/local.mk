@@ -3,11 +3,12 @@
 LAUNCH_TESTS = \
 	tests/launch/algorithms.test \
 	tests/launch/arithmetic.test tests/launch/communication.test tests/launch/examples.test \
-	tests/launch/faults.test tests/launch/habits.test tests/launch/misuse.test \
-	tests/launch/network.test tests/launch/settings.test tests/launch/threads.test
+	tests/launch/faults.test tests/launch/habits.test tests/launch/limits.test \
+	tests/launch/misuse.test tests/launch/network.test tests/launch/settings.test \
+	tests/launch/slurm.test tests/launch/start_up.test tests/launch/threads.test
 TESTS += $(LAUNCH_TESTS)
 EXTRA_DIST += $(LAUNCH_TESTS) tests/launch/common.sh tests/launch/supervise \
-	tests/launch/programs/streams.cpp tests/launch/programs/with_mpi.c
+	tests/launch/programs/correct.c tests/launch/programs/streams.cpp tests/launch/programs/with_mpi.c
 
 LAUNCH_CPPFLAGS = $(UNIT_CPPFLAGS) -I$(srcdir)/tests/launch
 LAUNCH_LIBS = tests/launch/libsupport.la libreproshmem.la $(TEST_LIBS) -lm
@@ -62,6 +63,24 @@ tests_launch_lifecycle_SOURCES = tests/launch/programs/lifecycle.c
 tests_launch_lifecycle_CPPFLAGS = $(LAUNCH_CPPFLAGS)
 tests_launch_lifecycle_LDADD = $(LAUNCH_LIBS)
 tests_launch_lifecycle_LDFLAGS = -no-install
+
+check_PROGRAMS += tests/launch/endings
+tests_launch_endings_SOURCES = tests/launch/programs/endings.c
+tests_launch_endings_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_endings_LDADD = $(LAUNCH_LIBS) -ldl
+tests_launch_endings_LDFLAGS = -no-install -export-dynamic
+
+check_PROGRAMS += tests/launch/look_ups
+tests_launch_look_ups_SOURCES = tests/launch/programs/look_ups.c
+tests_launch_look_ups_CPPFLAGS = $(LAUNCH_CPPFLAGS) $(PMIX_CFLAGS)
+tests_launch_look_ups_LDADD = $(LAUNCH_LIBS) -ldl
+tests_launch_look_ups_LDFLAGS = -no-install -export-dynamic
+
+check_PROGRAMS += tests/launch/wake_ups
+tests_launch_wake_ups_SOURCES = tests/launch/programs/wake_ups.c
+tests_launch_wake_ups_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_wake_ups_LDADD = $(LAUNCH_LIBS) -ldl
+tests_launch_wake_ups_LDFLAGS = -no-install -export-dynamic
 
 check_PROGRAMS += tests/launch/misuse
 tests_launch_misuse_SOURCES = tests/launch/programs/misuse.c

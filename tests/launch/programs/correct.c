@@ -1,0 +1,27 @@
+/* A correct program, for building with sanitizers. Given an argument, it leaks. */
+#include <shmem.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { LEAKS = 100 };
+
+int main(int argc, char **argv)
+{
+    static long visits, total;
+    (void)argv;
+    shmem_init();
+    const int me = shmem_my_pe(), npes = shmem_n_pes();
+    long *word = shmem_calloc(1, sizeof *word);
+    shmem_long_p(word, 1, (me + 1) % npes);
+    shmem_long_atomic_inc(&visits, (me + 1) % npes);
+    shmem_long_wait_until(word, SHMEM_CMP_EQ, 1);
+    shmem_barrier_all();
+    shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &total, &visits, 1);
+    shmem_free(word);
+    shmem_finalize();
+    for (int leak = 0; argc > 1 && leak < LEAKS; leak++)
+        printf("%p\n", malloc(1)); // NOLINT(clang-analyzer-unix.Malloc)
+    if (total == npes)
+        printf("PE %d done\n", me);
+    return 0;
+}

@@ -1,0 +1,136 @@
+/* Ends in ways whose status and output a launcher can spoil. The last PE is the odd one out.
+ * Usage: endings SCENARIO [STATUS or SIGNAL] */
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "support/testing.h"
+
+static int number;
+static bool closes_slowly;
+static _Atomic int endpoints; /* sequentially consistent */
+
+static bool is_last(void)
+{
+    return my_pe == n_pes - 1;
+}
+
+/* The network module finds these two before UCX's. */
+static void *from_ucx(const char *name)
+{
+    void *ucx = dlopen("libucp.so.0", RTLD_NOW | RTLD_NOLOAD);
+    EXPECT(ucx);
+    return dlsym(ucx, name);
+}
+
+void *ucp_ep_close_nbx(void *endpoint, const void *parameters);
+void *ucp_ep_close_nbx(void *endpoint, const void *parameters)
+{
+    __typeof__(ucp_ep_close_nbx) *close_endpoint;
+    *(void **)&close_endpoint = from_ucx("ucp_ep_close_nbx");
+    if (closes_slowly)
+        sleep_microseconds(100000);
+    return close_endpoint(endpoint, parameters);
+}
+
+signed char ucp_ep_create(void *worker, const void *parameters, void **endpoint);
+signed char ucp_ep_create(void *worker, const void *parameters, void **endpoint)
+{
+    __typeof__(ucp_ep_create) *create;
+    *(void **)&create = from_ucx("ucp_ep_create");
+    endpoints++;
+    return create(worker, parameters, endpoint);
+}
+
+static void finalize_slowly(void)
+{
+    EXPECT(shmem_int_g(&n_pes, n_pes - 1 - my_pe) == n_pes);
+    closes_slowly = is_last();
+    shmem_finalize();
+    printf("PE %d done\n", my_pe);
+}
+
+static void slow_handler(void)
+{
+    sleep_microseconds(1000000);
+    printf("the handler has finished, after %d new endpoints\n", endpoints);
+}
+
+static void exit_globally_with_slow_handler(void)
+{
+    if (is_last()) {
+        EXPECT(atexit(slow_handler) == 0);
+        endpoints = 0;
+        shmem_global_exit(number);
+    }
+    shmem_barrier_all();
+}
+
+static void misuse(void)
+{
+    printf("PE %d has printed a line\n", my_pe);
+    fflush(stdout);
+    shmem_int_p(&number, 0, n_pes);
+}
+
+static void misuse_on_last(void)
+{
+    if (is_last())
+        misuse();
+    shmem_barrier_all();
+}
+
+static void exit_on_last(void)
+{
+    if (is_last()) {
+        printf("PE %d gives up\n", my_pe);
+        exit(number);
+    }
+    shmem_barrier_all();
+}
+
+static void exit_everywhere(void)
+{
+    exit(number);
+}
+
+static void exit_after_finalize(void)
+{
+    shmem_finalize();
+    exit(is_last() ? number : 0);
+}
+
+static void die_on_last(void)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    if (is_last()) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+    shmem_barrier_all();
+}
+
+int main(int argc, char **argv)
+{
+    static const struct test_case scenarios[] = {
+        CASE(finalize_slowly), CASE(exit_globally_with_slow_handler),
+        CASE(misuse),          CASE(misuse_on_last),
+        CASE(exit_on_last),    CASE(exit_everywhere),
+        CASE(die_on_last),     CASE(exit_after_finalize),
+    };
+    EXPECT(argc >= 2);
+    number = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
+    shmem_init();
+    my_pe = shmem_my_pe();
+    n_pes = shmem_n_pes();
+    shmem_barrier_all();
+    for (size_t i = 0; i < LENGTH(scenarios); i++)
+        if (strcmp(argv[1], scenarios[i].name) == 0) {
+            scenarios[i].run();
+            return 0;
+        }
+    FAIL("there is no scenario %s", argv[1]);
+}
