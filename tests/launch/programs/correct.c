@@ -1,14 +1,15 @@
-/* A correct program, for building with sanitizers. Given an argument, it leaks. */
+/* A correct program, for building with sanitizers. Usage: correct [finalize | leak | exit | global_exit] */
 #include <shmem.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { LEAKS = 100 };
 
 int main(int argc, char **argv)
 {
     static long visits, total;
-    (void)argv;
+    const char *ending = argc > 1 ? argv[1] : "";
     shmem_init();
     const int me = shmem_my_pe(), npes = shmem_n_pes();
     long *word = shmem_calloc(1, sizeof *word);
@@ -17,11 +18,14 @@ int main(int argc, char **argv)
     shmem_long_wait_until(word, SHMEM_CMP_EQ, 1);
     shmem_barrier_all();
     shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &total, &visits, 1);
-    shmem_free(word);
-    shmem_finalize();
-    for (int leak = 0; argc > 1 && leak < LEAKS; leak++)
-        printf("%p\n", malloc(1)); // NOLINT(clang-analyzer-unix.Malloc)
     if (total == npes)
         printf("PE %d done\n", me);
+    shmem_free(word);
+    if (strcmp(ending, "global_exit") == 0 && me == 0)
+        shmem_global_exit(0);
+    if (strcmp(ending, "exit") != 0)
+        shmem_finalize();
+    for (int leak = 0; strcmp(ending, "leak") == 0 && leak < LEAKS; leak++)
+        printf("%p\n", malloc(1)); // NOLINT(clang-analyzer-unix.Malloc)
     return 0;
 }

@@ -1,6 +1,7 @@
 /* Ends in ways whose status and output a launcher can spoil. The last PE is the odd one out.
  * Usage: endings SCENARIO [STATUS or SIGNAL] */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 #include "support/testing.h"
 
 static int number;
-static bool closes_slowly;
+static bool joins_slowly;
 static _Atomic int endpoints; /* sequentially consistent */
 
 static bool is_last(void)
@@ -18,29 +19,23 @@ static bool is_last(void)
     return my_pe == n_pes - 1;
 }
 
-/* The network module finds these two before UCX's. */
-static void *from_ucx(const char *name)
+/* The library calls this as it stops its threads, after the last barrier of shmem_finalize. */
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int pthread_join(pthread_t thread, void **result)
 {
-    void *ucx = dlopen("libucp.so.0", RTLD_NOW | RTLD_NOLOAD);
-    EXPECT(ucx);
-    return dlsym(ucx, name);
-}
-
-void *ucp_ep_close_nbx(void *endpoint, const void *parameters);
-void *ucp_ep_close_nbx(void *endpoint, const void *parameters)
-{
-    __typeof__(ucp_ep_close_nbx) *close_endpoint;
-    *(void **)&close_endpoint = from_ucx("ucp_ep_close_nbx");
-    if (closes_slowly)
+    __typeof__(pthread_join) *join;
+    *(void **)&join = dlsym(RTLD_NEXT, "pthread_join");
+    if (joins_slowly)
         sleep_microseconds(100000);
-    return close_endpoint(endpoint, parameters);
+    return join(thread, result);
 }
 
+/* The network module finds this before UCX's. */
 signed char ucp_ep_create(void *worker, const void *parameters, void **endpoint);
 signed char ucp_ep_create(void *worker, const void *parameters, void **endpoint)
 {
     __typeof__(ucp_ep_create) *create;
-    *(void **)&create = from_ucx("ucp_ep_create");
+    *(void **)&create = dlsym(dlopen("libucp.so.0", RTLD_NOW | RTLD_NOLOAD), "ucp_ep_create");
     endpoints++;
     return create(worker, parameters, endpoint);
 }
@@ -48,7 +43,7 @@ signed char ucp_ep_create(void *worker, const void *parameters, void **endpoint)
 static void finalize_slowly(void)
 {
     EXPECT(shmem_int_g(&n_pes, n_pes - 1 - my_pe) == n_pes);
-    closes_slowly = is_last();
+    joins_slowly = is_last();
     shmem_finalize();
     printf("PE %d done\n", my_pe);
 }
@@ -73,6 +68,7 @@ static void misuse(void)
 {
     printf("PE %d has printed a line\n", my_pe);
     fflush(stdout);
+    sleep_microseconds(2000); /* so that the message does not travel with the line */
     shmem_int_p(&number, 0, n_pes);
 }
 
