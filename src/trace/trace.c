@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,12 +34,20 @@ static struct { /* all guarded by lock */
     pid_t owner; /* a forked child must not write the parent's end mark */
     char directory[PATH_MAX];
     char path[PATH_MAX + 32]; /* absolute, since the program may change directory */
-    uint64_t records;
+    uint64_t records, bytes;
     int nobjects;
     struct object objects[TRACE_MAX_OBJECTS];
     char line[TRACE_LINE_SIZE];
     char error[PATH_MAX + 256];
 } trace;
+
+static int fail_with_remedy(const char *action, const char *path, int code, const char *remedy)
+{
+    /* The cause must fit in a message, however long the path is. */
+    snprintf(trace.error, sizeof trace.error, "SHMEM_REDUCE_TRACE: cannot %s %.500s: %s; %s",
+             action, path, strerror(code), remedy);
+    return -1;
+}
 
 static int fail(const char *action, const char *path, int code)
 {
@@ -47,10 +56,15 @@ static int fail(const char *action, const char *path, int code)
         remedy = "a trace is never overwritten, so name a new directory or remove the old one";
     else if (code == ENOSPC || code == EDQUOT || code == EFBIG)
         remedy = "free some space or name a directory elsewhere";
-    /* The cause must fit in a message, however long the path is. */
-    snprintf(trace.error, sizeof trace.error, "SHMEM_REDUCE_TRACE: cannot %s %.500s: %s; %s",
-             action, path, strerror(code), remedy);
-    return -1;
+    return fail_with_remedy(action, path, code, remedy);
+}
+
+/* A torn or missing record can be read past only if it is the last. */
+static int give_up(int status)
+{
+    close(trace.fd);
+    trace.open = false;
+    return status;
 }
 
 __attribute__((format(printf, 1, 2))) static int write_line(const char *format, ...)
@@ -65,17 +79,18 @@ __attribute__((format(printf, 1, 2))) static int write_line(const char *format, 
     length += snprintf(trace.line + length, sizeof trace.line - length, " check=%08" PRIx32 "\n",
                        trace_check(trace.line, length, trace.records++));
 
+    /* A write past this limit would raise SIGXFSZ, whose handling is the program's. */
+    struct rlimit limit;
+    trace.bytes += length;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && trace.bytes > limit.rlim_cur)
+        return give_up(fail_with_remedy("write", trace.path, EFBIG, "raise ulimit -f"));
+
     for (size_t done = 0; done < length;) {
         ssize_t written = write(trace.fd, trace.line + done, length - done);
-        if (written >= 0) {
+        if (written >= 0)
             done += written;
-        } else if (errno != EINTR) {
-            /* A torn record can be read past only if it is the last. */
-            int code = errno;
-            close(trace.fd);
-            trace.open = false;
-            return fail("write", trace.path, code);
-        }
+        else if (errno != EINTR)
+            return give_up(fail("write", trace.path, errno));
     }
     return 0;
 }
@@ -120,7 +135,7 @@ static int start(const char *directory, int pe, int npes)
 
     snprintf(trace.directory, sizeof trace.directory, "%s", directory);
     trace.owner = getpid();
-    trace.records = 0;
+    trace.records = trace.bytes = 0;
     trace.nobjects = 0;
     return write_line(TRACE_MAGIC " version=%d pe=%d npes=%d", TRACE_VERSION, pe, npes);
 }

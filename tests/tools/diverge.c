@@ -100,7 +100,7 @@ int main(int argc, char **argv)
     else if (strncmp(plant, "accum", 5) == 0)
         reduce_accumulators();
     else
-        for (int step = 0; step < (strcmp(plant, "long") == 0 ? 100 * STEPS : STEPS); step++)
+        for (int step = 0; step < (strcmp(plant, "long") == 0 ? 5000 * STEPS : STEPS); step++)
             run_step(step);
     shmem_finalize();
     return 0;

@@ -122,12 +122,22 @@ static void a_child_leaves_the_trace_alone(void)
     CU_ASSERT_EQUAL(read_back(true), 1);
 }
 
-static void a_failed_write_leaves_a_readable_trace(void)
+static volatile sig_atomic_t signals_seen;
+
+static void count_signal(int number)
+{
+    (void)number;
+    signals_seen++;
+}
+
+static void the_limit_on_files_raises_no_signal(void)
 {
     open_new_trace();
+    /* What was written before the trace was reopened counts too. */
+    CU_ASSERT(shmemi_trace_close() == 0 && shmemi_trace_open(directory, 0, 1) == 0);
     struct rlimit usual;
     getrlimit(RLIMIT_FSIZE, &usual);
-    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGXFSZ, count_signal);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){8192, usual.rlim_max});
     uint64_t written = 0;
     while (written < CALLS && write_call("0", written) == 0)
@@ -135,11 +145,12 @@ static void a_failed_write_leaves_a_readable_trace(void)
     setrlimit(RLIMIT_FSIZE, &usual);
 
     CU_ASSERT(written > 0 && written < CALLS);
-    CU_ASSERT_PTR_NOT_NULL(strstr(shmemi_trace_error(), "free some space"));
+    CU_ASSERT_PTR_NOT_NULL(strstr(shmemi_trace_error(), "raise ulimit -f"));
+    CU_ASSERT_EQUAL(signals_seen, 0);
+    CU_ASSERT(signal(SIGXFSZ, SIG_DFL) == count_signal);
     CU_ASSERT_EQUAL(write_call("0", written), -1);
     shmemi_trace_close();
-    /* The torn record counts if it lacks only its newline. */
-    CU_ASSERT(read_back(false) - written <= 1);
+    CU_ASSERT_EQUAL(read_back(false), written);
 }
 
 static void each_call_site_names_its_own_file(void)
@@ -189,7 +200,7 @@ int main(void)
         {"pieces give the digest of the whole", pieces_give_the_digest_of_the_whole},
         {"threads write whole records", threads_write_whole_records},
         {"a forked child leaves the trace alone", a_child_leaves_the_trace_alone},
-        {"a failed write leaves a readable trace", a_failed_write_leaves_a_readable_trace},
+        {"the limit on files raises no signal", the_limit_on_files_raises_no_signal},
         {"each call site names its own file", each_call_site_names_its_own_file},
         {"a path with half an escape is refused", a_path_with_half_an_escape_is_refused},
         CU_TEST_INFO_NULL,
