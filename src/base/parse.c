@@ -160,3 +160,39 @@ int shmemi_spelling_distance(const char *a, size_t a_length, const char *b, size
     }
     return cost[rows][columns];
 }
+
+static size_t word_length(const char *word)
+{
+    return strcspn(word, "_");
+}
+
+static const char *next_word(const char *word)
+{
+    word += word_length(word);
+    return word + strspn(word, "_");
+}
+
+static bool is_form_of(const char *given, const char *known)
+{
+    size_t given_length = word_length(given), known_length = word_length(known), same = 0;
+    while (same < given_length && same < known_length && lower(given[same]) == lower(known[same]))
+        same++;
+    /* Another ending of a short word makes another word: MODE, MODEL, MODULE. */
+    bool has_other_ending = same + 1 >= known_length && given_length >= same + 3;
+    return same >= 3 && (same == given_length || (same >= 4 && has_other_ending));
+}
+
+int shmemi_words_left_out(const char *given, const char *known)
+{
+    int left_out = 0;
+    for (const char *word = known; *word; word = next_word(word))
+        left_out++;
+    for (; *given; given = next_word(given), left_out--) {
+        const char *word = known;
+        while (*word && !is_form_of(given, word))
+            word = next_word(word);
+        if (!*word || left_out == 0)
+            return -1;
+    }
+    return left_out;
+}

@@ -25,4 +25,9 @@ bool shmemi_parse_choice(const char *text, const char *choices, uint64_t *index)
  * other. Only the first 63 letters count. */
 int shmemi_spelling_distance(const char *a, size_t a_length, const char *b, size_t b_length);
 
+/* How many words of the known name the given one leaves out, or -1 if it has a word that the known
+ * one lacks. Underscores part the words. They may come in any order, cut short or with another
+ * ending, as REDUCTION stands for REDUCE. */
+int shmemi_words_left_out(const char *given, const char *known);
+
 #endif

@@ -161,30 +161,33 @@ bool shmemi_settings_merge(const char *packed, int pe, struct problem *problem)
     return true;
 }
 
-/* Returns the definition that this name is close to without being it, or NULL. */
-static const struct definition *probably_meant(const char *name, size_t length)
+static bool starts_with(const char *name, const char *prefix)
 {
-    const char *stem = memchr(name, '_', length);
-    if (!stem)
-        return NULL;
-    stem++;
-    size_t stem_length = length - (size_t)(stem - name);
-    bool is_old = strncmp(name, OLD_PREFIX, strlen(OLD_PREFIX)) == 0;
-    int prefix_distance =
-        is_old ? 0 : shmemi_spelling_distance(name, length - stem_length, PREFIX, strlen(PREFIX));
-    if (prefix_distance > 1)
-        return NULL;
+    return strncasecmp(name, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_ours(const char *name, const char *stem)
+{
+    for (const struct definition *known = definitions; known < definitions + VARIABLE_COUNT;
+         known++) {
+        if (strcmp(stem, known->name) == 0 &&
+            (strncmp(name, PREFIX, strlen(PREFIX)) == 0 ||
+             (known->has_old_name && strncmp(name, OLD_PREFIX, strlen(OLD_PREFIX)) == 0)))
+            return true;
+    }
+    return false;
+}
+
+static const struct definition *by_spelling(const char *stem, bool has_our_prefix)
+{
     const struct definition *best = NULL;
     int least = INT32_MAX;
     for (const struct definition *known = definitions; known < definitions + VARIABLE_COUNT;
          known++) {
         size_t known_length = strlen(known->name);
-        if (known_length == stem_length && memcmp(stem, known->name, stem_length) == 0 &&
-            (is_old ? known->has_old_name : strncmp(name, PREFIX, strlen(PREFIX)) == 0))
-            return NULL;
-        int distance = shmemi_spelling_distance(stem, stem_length, known->name, known_length);
+        int distance = shmemi_spelling_distance(stem, strlen(stem), known->name, known_length);
         /* Other software has variables such as OSHMEM_VERSION. */
-        int tolerated = prefix_distance ? (known_length > 8 ? 0 : -1) : 1 + (int)known_length / 4;
+        int tolerated = has_our_prefix ? ((int)known_length + 3) / 4 : known_length > 8 ? 0 : -1;
         if (distance <= tolerated && distance < least) {
             best = known;
             least = distance;
@@ -193,14 +196,63 @@ static const struct definition *probably_meant(const char *name, size_t length)
     return best;
 }
 
+static const struct definition *by_words(const char *stem)
+{
+    /* Module files and makefiles use these for purposes of their own. */
+    static const char unspecific[] = "size path module device";
+    uint64_t which;
+    if (!*stem || shmemi_parse_choice(stem, unspecific, &which))
+        return NULL;
+    const struct definition *best = NULL;
+    int least = INT32_MAX;
+    for (const struct definition *known = definitions; known < definitions + VARIABLE_COUNT;
+         known++) {
+        int left_out = shmemi_words_left_out(stem, known->name);
+        if (left_out >= 0 && left_out < least) {
+            best = known;
+            least = left_out;
+        }
+    }
+    return best;
+}
+
+/* A mode that is ignored does the most harm, since nothing else shows it. */
+static bool asks_for_a_mode(const char *stem, const char *value)
+{
+    uint64_t which;
+    return shmemi_parse_choice(value, "ordered exact", &which) || strcasestr(stem, "DETERMINISTIC");
+}
+
+/* Returns the definition that this variable is close to without being it, or NULL. */
+static const struct definition *probably_meant(const char *name, const char *value)
+{
+    const char *stem = strchr(name, '_');
+    /* Intel's library has our names behind its own prefix. */
+    if (!stem || is_ours(name, stem + 1) || starts_with(name, "I" PREFIX))
+        return NULL;
+    stem++;
+    bool has_our_prefix = starts_with(name, PREFIX) || starts_with(name, OLD_PREFIX);
+    if (!has_our_prefix && !starts_with(name, "REPRO" PREFIX) &&
+        shmemi_spelling_distance(name, (size_t)(stem - name), PREFIX, strlen(PREFIX)) > 1)
+        return NULL;
+    const struct definition *meant = by_spelling(stem, has_our_prefix);
+    if (!meant && starts_with(name, PREFIX))
+        meant = by_words(stem);
+    return !meant && asks_for_a_mode(stem, value) ? &definitions[VAR_REDUCE_MODE] : meant;
+}
+
 void shmemi_settings_warn_of_typos(void)
 {
     for (char **entry = environ; entry && *entry; entry++) {
+        char name[64];
         size_t length = strcspn(*entry, "=");
-        const struct definition *meant = probably_meant(*entry, length);
+        if (length >= sizeof name || !(*entry)[length])
+            continue;
+        (void)snprintf(name, sizeof name, "%.*s", (int)length, *entry);
+        const struct definition *meant = probably_meant(name, *entry + length + 1);
         if (meant)
-            shmemi_warn("%.*s is not a ReproSHMEM variable: did you mean " PREFIX "%s?",
-                        (int)length, *entry, meant->name);
+            shmemi_warn("%s is not a ReproSHMEM variable: did you mean " PREFIX "%s?", name,
+                        meant->name);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/parse.h"
 #include "base/wait.h"
@@ -113,6 +114,75 @@ static void job_wide_settings_spread_and_must_agree(void)
     shmemi_settings_clear();
 }
 
+/* Whether this variable draws a warning that suggests that name, or none if the name is NULL. */
+static bool suggests(const char *name, const char *value, const char *meant)
+{
+    char warning[256] = "", wanted[128];
+    int ends[2], usual = dup(STDERR_FILENO);
+    CU_ASSERT_FATAL(usual >= 0 && pipe(ends) == 0);
+    clearenv();
+    setenv(name, value, 1);
+    dup2(ends[1], STDERR_FILENO);
+    shmemi_settings_warn_of_typos();
+    dup2(usual, STDERR_FILENO);
+    close(usual);
+    close(ends[1]);
+    ssize_t length = read(ends[0], warning, sizeof warning - 1);
+    close(ends[0]);
+    (void)snprintf(wanted, sizeof wanted, "did you mean SHMEM_%s?", meant ? meant : "");
+    bool is_right = meant ? strstr(warning, name) && strstr(warning, wanted) : length == 0;
+    if (!is_right)
+        printf("# %s=%s gave \"%.*s\"\n", name, value, (int)strcspn(warning, "\n"), warning);
+    return is_right;
+}
+
+static void names_from_memory_get_the_right_one(void)
+{
+    static const char *const cases[][3] = {
+        {"SHMEM_REDUCE_MOD", "fast", "REDUCE_MODE"},
+        {"SHMEM_REDUCTION_MODE", "exact", "REDUCE_MODE"},
+        {"SHMEM_REDUCTION_MODE", "2", "REDUCE_MODE"},
+        {"SHMEM_MODE", "exact", "REDUCE_MODE"},
+        {"shmem_mode", "reproducible", "REDUCE_MODE"},
+        {"SHMEM_MODE_REDUCE", "fast", "REDUCE_MODE"},
+        {"SHMEM_SUM", " Ordered\r", "REDUCE_MODE"},
+        {"SHMEMX_MODE", "exact", "REDUCE_MODE"},
+        {"REPROSHMEM_MODE", "exact", "REDUCE_MODE"},
+        {"SHMEM_REDUCTION_DETERMINISTIC", "1", "REDUCE_MODE"},
+        {"REPROSHMEM_REDUCE_TRACE", "run", "REDUCE_TRACE"},
+        {"SHMEM_REDUCTION_TRACING", "exact", "REDUCE_TRACE"},
+        {"SHMEM_TRACE", "run", "REDUCE_TRACE"},
+        {"SHMEM_SYM_SIZE", "1G", "SYMMETRIC_SIZE"},
+        {"SHMEM_DEVICE_SIZE", "1G", "DEVICE_SYMMETRIC_SIZE"},
+        {"SHMEM_SYMMETRIC_DEVICE_SIZE", "1G", "DEVICE_SYMMETRIC_SIZE"},
+        {"SHMEM_TIMEOUT", "5", "CONNECT_TIMEOUT"},
+        {"SHMEM_WAIT_WARNING", "5", "WAIT_WARN"},
+        {"SHMEM_ALGO", "flat", "ALGORITHM"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        CU_ASSERT(suggests(cases[i][0], cases[i][1], cases[i][2]));
+}
+
+static void other_names_get_no_warning(void)
+{
+    static const char *const names[] = {
+        /* Ours. */
+        "SHMEM_REDUCE_MODE", "SMA_SYMMETRIC_SIZE", "REPROSHMEM_CC", "REPROSHMEM_MPIRUN",
+        /* Other libraries'. */
+        "SHMEM_SYMMETRIC_HEAP_SIZE", "SHMEM_ENV_DISPLAY", "SHMEM_VERSION_DISPLAY",
+        "SHMEM_DEBUG_LEVEL", "SHMEM_SMP_SIZE", "SHMEM_REDUCE_CUTOFF_SIZE", "SHMEM_REDUCE_ALGORITHM",
+        "SHMEM_OFI_NIC_POLICY", "SHMEM_BOUNCE_SIZE", "SHMEM_MPIRUN", "OSHMEM_VERSION",
+        "NVSHMEM_SYMMETRIC_SIZE", "ISHMEM_SYMMETRIC_SIZE",
+        /* Those of module files and makefiles. */
+        "SHMEM_PATH", "SHMEM_DIR", "SHMEM_HOME", "SHMEM_INC", "SHMEM_LIB", "SHMEM_SIZE",
+        "SHMEM_MODULE", "SHMEM_MODEL", "REPROSHMEM_VERSION", "SMA_MODE", "SHMEM_", "SHMEM__",
+        "MODE"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        CU_ASSERT(suggests(names[i], "1", NULL));
+    CU_ASSERT(suggests("SHMEM_REDUCE_TRACE", "exact", NULL));
+    CU_ASSERT(suggests("SOLVER_MODE", "exact", NULL));
+}
+
 int main(void)
 {
     CU_TestInfo tests[] = {
@@ -122,6 +192,8 @@ int main(void)
         {"spelling_distance_counts_slips", spelling_distance_counts_slips},
         {"the_new_name_wins_unless_it_is_empty", the_new_name_wins_unless_it_is_empty},
         {"job_wide_settings_spread_and_must_agree", job_wide_settings_spread_and_must_agree},
+        {"names_from_memory_get_the_right_one", names_from_memory_get_the_right_one},
+        {"other_names_get_no_warning", other_names_get_no_warning},
         CU_TEST_INFO_NULL,
     };
     return run_suite("settings", tests);
