@@ -32,7 +32,8 @@ MAINTAINERCLEANFILES = $(GENERATED_INCLUDES) $(GENERATED_WRAPPERS)
 
 include_HEADERS = include/pshmem.h include/shmem.h include/shmem_types.h include/shmemx.h \
 	include/shmemx_mpi.h
-pkginclude_HEADERS = include/reproshmem/generic_support.h include/reproshmem/mpi_calls.h \
+pkginclude_HEADERS = include/reproshmem/generic_arguments.h \
+	include/reproshmem/generic_support.h include/reproshmem/mpi_calls.h \
 	include/reproshmem/shmem4py.h include/reproshmem/shmemx_types.h $(GENERATED_INCLUDES)
 mppincludedir = $(includedir)/mpp
 mppinclude_HEADERS = include/mpp/pshmem.h include/mpp/shmem.h include/mpp/shmemx.h

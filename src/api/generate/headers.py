@@ -34,33 +34,43 @@ def associations(routine: Routine, form: Prototype, patterns: list[str]) -> list
     ]
 
 
+def argument(position: int, count: int) -> str:
+    """An expression with the type of one of count arguments, which may hold commas."""
+    if position == 0:
+        return "SHMEMI_FIRST(__VA_ARGS__, 0)"
+    if position != 1:
+        raise ValueError("a generic can select only by its first or second argument")
+    return f"SHMEMI_SECOND({count}, __VA_ARGS__)"
+
+
 def generic_macro(routine: Routine) -> str:
     """Select by the first argument that has the routine's type."""
     parameters = routine.prototype.parameters
+    count = len(parameters)
     position = next(i for i, parameter in enumerate(parameters) if "TYPE" in parameter.c_type)
     selector = parameters[position]
+    arguments, passed = "...", "__VA_ARGS__"
     if routine.has_context_form:
         # A context cannot be dereferenced, so these select by the pointer's own type.
         plain, with_context = routine.forms()
         patterns = ["TYPE *", "const TYPE *"] if "const" in selector.c_type else ["TYPE *"]
-        arguments, passed = "...", "__VA_ARGS__"
         lines = [
-            "_Generic(SHMEMI_FIRST(__VA_ARGS__, 0)",
+            f"_Generic({argument(position, count)}",
             *associations(routine, plain, patterns),
-            "shmem_ctx_t: _Generic(SHMEMI_SECOND(__VA_ARGS__, 0)",
+            f"shmem_ctx_t: _Generic({argument(position + 1, count)}",
             *associations(routine, with_context, patterns),
             "default: shmemi_generic_does_not_take_this_type)",
         ]
     else:
-        names = [parameter.name for parameter in parameters[: position + 1]]
-        arguments = ", ".join(names + ["..."] * (len(names) < len(parameters)))
-        passed = arguments.replace("...", "__VA_ARGS__")
+        chosen = argument(position, count)
+        if position == 1 and count <= 3:
+            # The compiler can part two arguments itself, whatever they hold.
+            first = parameters[0].name
+            arguments, passed = f"{first}, ...", f"{first}, __VA_ARGS__"
+            chosen = f"__builtin_choose_expr(1, __VA_ARGS__{', 0' * (3 - count)})"
         star = "*" if "*" in selector.c_type else ""
         pointee = selector.c_type.removeprefix("const ").strip("* ")
-        lines = [
-            f"_Generic({star}({selector.name})",
-            *associations(routine, routine.prototype, [pointee]),
-        ]
+        lines = [f"_Generic({star}{chosen}", *associations(routine, routine.prototype, [pointee])]
     selection = ", \\\n        ".join(lines)
     return f"#define {routine.generic_name}({arguments}) \\\n    {selection})({passed})"
 
@@ -86,6 +96,7 @@ def generics(families: Families, linkage: str) -> list[str]:
         *(line for routine in routines for line in overloads(routine, c_functions, linkage)),
         "}",
         "#elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L",
+        '#include "reproshmem/generic_arguments.h"',
         *map(generic_macro, routines),
         "#endif",
     ]
