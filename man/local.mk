@@ -21,8 +21,13 @@ man/man7/reproshmem.7 man/aliases: $(MANUAL_TEMPLATES) $(GENERATOR) src/base/var
 		include/shmem.h include/shmem_types.h include/reproshmem/shmemx_types.h
 	$(AM_V_GEN)$(GENERATE) $@
 
-.PHONY: install-manual-aliases uninstall-manual-aliases
-install-data-local: install-manual-aliases
+# The pages that the manual cites, and what they link to, laid out as in the sources.
+DOCUMENTS = README.md NEWS docs/*.md docs/*.svg examples/*.c examples/*.f90 examples/gpu/*.cu \
+	examples/gpu/*.h
+nobase_doc_DATA = $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/,$(DOCUMENTS))))
+
+.PHONY: install-manual-aliases install-manual-citations uninstall-manual-aliases
+install-data-local: install-manual-aliases install-manual-citations
 uninstall-local: uninstall-manual-aliases
 
 # Removing first keeps us from writing through another package's symbolic link.
@@ -34,3 +39,11 @@ install-manual-aliases: man/aliases uninstall-manual-aliases
 uninstall-manual-aliases: man/aliases
 	test ! -d '$(DESTDIR)$(man3dir)' || \
 	    sed 's/ .*/.3/' $< | (cd '$(DESTDIR)$(man3dir)' && xargs rm -f)
+
+# The tarball's pages cite docs/NAME.md, since they are made before docdir is known.
+install-manual-citations: install-man
+	for page in $(notdir $(MANS)); do \
+	    section=$${page##*.} && name=$$(echo "$${page%.*}" | sed '$(transform)') && \
+	    sed -E -i 's#(^|[ (]|\\f[BIR])(docs/[-a-z0-9]+\.md)#\1$(docdir)/\2#g' \
+	        '$(DESTDIR)$(mandir)'/"man$$section/$$name.$$section" || exit; \
+	done

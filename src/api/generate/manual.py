@@ -18,6 +18,11 @@ DATE = "2026-12-25"
 WIDTH = 70
 QUOTE = '"'
 
+FAST_MODE_NOTICE = r""".B Fast mode, the default, does not give reproducible bits.
+For sums that repeat, set \fBSHMEM_REDUCE_MODE\fP to \fBordered\fP or
+\fBexact\fP, or call \fBshmemx_team_set_reduce_mode\fP(3).
+.PP"""
+
 STRING = r'"((?:[^"]|"\s+")*)"'  # adjacent literals too
 VARIABLE = re.compile(
     r",\s*".join((r"^VARIABLE\((\w+)", r"\w+", r"(\w+)", r"(\w+)", STRING, STRING, STRING)),
@@ -93,13 +98,22 @@ def variables() -> str:
     return "\n".join(lines)
 
 
+def has_name_without_type(routine: Routine) -> bool:
+    """Users look a family up by this name, even if no generic has it."""
+    return "SIZE" not in routine.prototype.name
+
+
 def page(name: str, section: int) -> list[str]:
     if section == 7:
         pages = (f".TP\n.BR {page} (3)\n{fill(summary(page))}" for page in PAGES)
         parts = {"PAGES": "\n".join(pages), "VARIABLES": variables()}
     else:
-        names = (r.generic_name for r in PAGES[name] if r.has_generic or not r.types)
-        parts = {"NAMES": ",\n".join(dict.fromkeys(names)) + "\n", "SYNOPSIS": synopsis(name)}
+        names = (r.generic_name for r in PAGES[name] if has_name_without_type(r))
+        parts = {
+            "NAMES": ",\n".join(dict.fromkeys(names)) + "\n",
+            "FAST": FAST_MODE_NOTICE,
+            "SYNOPSIS": synopsis(name),
+        }
     text = template(name, section).replace("@NAMES@ ", "@NAMES@")
     filled = re.sub(r"@([A-Z]+)@", lambda match: parts[match.group(1)], text)
     title = f'.TH {name.upper()} {section} {DATE} ReproSHMEM "ReproSHMEM Manual"'
@@ -117,7 +131,8 @@ def aliases() -> list[str]:
     for name, family in PAGES.items():
         functions = {f.prototype.name for routine in family for f in routine.functions()}
         names = functions | {f"p{function}" for function in functions if name not in MPI}
-        names |= {routine.generic_name for routine in family if routine.has_generic}
+        for routine in filter(has_name_without_type, family):
+            names |= {form.name.replace("TYPENAME_", "") for form in routine.forms()}
         for pattern in " ".join(re.findall(r'^\.\\" also: (.*)', template(name, 3))).split():
             names |= {word for word in identifiers if fnmatchcase(word, pattern)}
         lines += [f"{alias} {name}" for alias in sorted(names - {name})]
