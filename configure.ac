@@ -41,8 +41,7 @@ dnl in before ours, the first error quotes the reason: in C++ as a type, and in 
 reason=this_is_the_shmem_h_of_Open_MPI__put_ReproSHMEM_first_or_use_its_CMake_package
 AC_SUBST([HEADER_GUARD], ["OSHMEM_DECLSPEC=$reason=0_$reason"])
 
-AC_CONFIG_FILES([Makefile packaging/reproshmem.pc packaging/reproshmem-fortran.pc
-    packaging/reproshmem-mpi.pc packaging/reproshmem-mpi-fortran.pc])
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
 AC_MSG_NOTICE([

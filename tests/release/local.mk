@@ -1,5 +1,6 @@
 # These build the library twice more, so `make check` leaves them out.
-EXTRA_DIST += tests/release/CMakeLists.txt tests/release/bits.c tests/release/release.test \
+EXTRA_DIST += tests/release/CMakeLists.txt tests/release/bits.c tests/release/cancelling.c \
+	tests/release/commands.sh tests/release/release.test \
 	tests/release/fortran/CMakeLists.txt tests/release/fortran/over_comm.f90 \
 	tests/release/fortran/over_team.f90 tests/release/with_mpi.sh \
 	tests/release/with_mpi/CMakeLists.txt tests/release/with_mpi/hybrid.c \

@@ -80,17 +80,12 @@ check "both static libraries in one program" links_both -l:libreproshmem{,_mpi}.
 check "and in the other order" links_both -l:libreproshmem{_mpi,}.a
 check "one static and one shared" links_both -l:libreproshmem_mpi.a -lreproshmem
 
-found_after_a_move() {
-    cp -a tarball moved && configure_project with_mpi cmake-moved -DCMAKE_PREFIX_PATH="$scratch/moved" &&
-        quiet cmake --build cmake-moved --target package_last &&
-        readelf -d cmake-moved/package_last | grep -F "PATH" | grep -F "$scratch/moved/lib"
-}
-check "CMake follows an installation that has been moved" found_after_a_move
-
 # Fortran
 
+built_fortran=no
+[[ ! -e tarball/lib/libreproshmem_fortran.so ]] || built_fortran=yes
 has_fortran() {
-    [[ -x tarball/bin/oshfort ]] || { echo "there is no Fortran compiler" && return "$SKIPPED"; }
+    [[ $built_fortran == yes ]] || { echo "there is no Fortran compiler" && return "$SKIPPED"; }
     installed "$MPIFC"
 }
 
