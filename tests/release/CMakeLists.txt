@@ -1,4 +1,4 @@
-# A user's project, which finds ReproSHMEM through CMAKE_PREFIX_PATH.
+# A user's project, which finds ReproSHMEM through pkg-config.
 cmake_minimum_required(VERSION 3.13)
 project(user C)
 

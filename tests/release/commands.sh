@@ -18,7 +18,7 @@ builds() {
     "${@:2}" -o program && "${judge[@]}"
 }
 
-by_name() { PATH=$scratch/tarball/bin:$PATH "$@"; }
+by_name() { env PATH="$scratch/tarball/bin:$(printenv PATH)" "$@"; }
 for name in {osh,shmem}cc; do
     check "$name is ours" builds sums_to_1 3 -- by_name "$name" "$cancelling"
 done

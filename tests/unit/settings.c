@@ -118,7 +118,7 @@ static void job_wide_settings_spread_and_must_agree(void)
 static bool suggests(const char *name, const char *value, const char *meant)
 {
     char warning[256] = "", wanted[128];
-    int ends[2], usual = dup(STDERR_FILENO);
+    int ends[2] = {-1, -1}, usual = dup(STDERR_FILENO);
     CU_ASSERT_FATAL(usual >= 0 && pipe(ends) == 0);
     clearenv();
     setenv(name, value, 1);
