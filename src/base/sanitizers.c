@@ -8,6 +8,11 @@ __attribute__((weak)) void __lsan_enable(void);
 __attribute__((weak)) void __tsan_init(void);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
 
+bool shmemi_has_thread_sanitizer(void)
+{
+    return __tsan_init != NULL;
+}
+
 void shmemi_begin_ignoring_leaks(void)
 {
     if (__lsan_disable)
@@ -24,7 +29,7 @@ void shmemi_end_ignoring_leaks(void)
  * variables as it is loaded, by when other threads could be reading the environment. */
 __attribute__((constructor)) static void keep_ucx_from_hooking_memory(void)
 {
-    if (!__tsan_init)
+    if (!shmemi_has_thread_sanitizer())
         return;
     (void)setenv("UCX_MEM_EVENTS", "no", 0);
     (void)setenv("UCX_MEM_MMAP_HOOK_MODE", "none", 0);

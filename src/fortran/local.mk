@@ -27,7 +27,8 @@ libreproshmem_fortran_la_SOURCES =
 nodist_EXTRA_libreproshmem_fortran_la_SOURCES = unbuilt.f90
 libreproshmem_fortran_la_LIBTOOLFLAGS =
 libreproshmem_fortran_la_LIBADD = libteammodules.la libcommonmodules.la libreproshmem.la
-libreproshmem_fortran_la_LDFLAGS = -version-info 0:0:0
+# A program's run path does not serve its libraries, so in a moved prefix these need their own.
+libreproshmem_fortran_la_LDFLAGS = -version-info 0:0:0 -Wl,-rpath,'$$ORIGIN'
 
 # MPI's own routines are left for the program to supply.
 lib_LTLIBRARIES += libreproshmem_mpi_fortran.la
@@ -35,7 +36,7 @@ libreproshmem_mpi_fortran_la_SOURCES =
 nodist_EXTRA_libreproshmem_mpi_fortran_la_SOURCES = unbuilt.f90
 libreproshmem_mpi_fortran_la_LIBTOOLFLAGS =
 libreproshmem_mpi_fortran_la_LIBADD = libmpimodules.la libcommonmodules.la libreproshmem_mpi.la
-libreproshmem_mpi_fortran_la_LDFLAGS = -version-info 0:0:0
+libreproshmem_mpi_fortran_la_LDFLAGS = -version-info 0:0:0 -Wl,-rpath,'$$ORIGIN'
 
 # Compilers write a module's file into the current directory, beside compiling its object.
 moduledir = $(pkglibdir)/fortran

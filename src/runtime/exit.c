@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sanitizers.h"
 #include "job/job.h"
 #include "job/launcher.h"
 #include "job/workarounds.h"
@@ -49,6 +50,11 @@ __attribute__((destructor)) void shmemi_at_unload(void)
         if (shmemi_job.npes)
             shmemi_finalize_at_exit();
         shmemi_launcher_disconnect();
+    }
+    /* UCX's destructors would race with its own thread, which only a teardown stops. */
+    if (shmemi_net && shmemi_has_thread_sanitizer()) {
+        shmemi_flush_streams();
+        _exit(exit_status);
     }
     fp_restore(controls);
 }

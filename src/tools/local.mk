@@ -38,11 +38,13 @@ oshfort shmemfort: src/tools/oshcc.in Makefile
 $(LAUNCHERS): src/tools/oshrun.in Makefile
 	$(AM_V_GEN)$(call write_script,$(@F))
 
-if HAVE_FORTRAN
-# A program's run path does not serve its libraries, so in a moved prefix these need their own.
-libreproshmem_fortran_la_LDFLAGS += -Wl,-rpath,'$$ORIGIN'
-libreproshmem_mpi_fortran_la_LDFLAGS += -Wl,-rpath,'$$ORIGIN'
-endif
+# It goes into users' programs, so it is compiled without the flags of this build.
+wrapperobjectdir = $(pkglibdir)
+wrapperobject_DATA = lsan_options.o
+CLEANFILES += lsan_options.o
+EXTRA_DIST += src/tools/lsan_options.c
+lsan_options.o: src/tools/lsan_options.c
+	$(AM_V_CC)$(CC) -fPIC -c $< -o $@
 
 dist_man_MANS += man/man1/oshcc.1 man/man1/oshdiff.1 man/man1/oshrun.1
 

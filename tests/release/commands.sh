@@ -62,6 +62,10 @@ check "oshc++ -static-pie" builds needs_no_library_of_ours sums_to_1 3 -- \
 static_and_right() { needs_no_library_of_ours sums_to_1_alone; }
 check "oshfort -static" in_fortran static_and_right tarball/bin/oshfort -static "$over_team"
 
+exits_cleanly() { gives 0 "PE 1 done" -- launch 2u ./program exit; }
+check "oshcc -fsanitize=address" builds exits_cleanly -- \
+    tarball/bin/oshcc -fsanitize=undefined,address "$srcdir/tests/launch/programs/correct.c"
+
 # From here on, nothing is where it was installed.
 moved="$scratch/else where/prefix"
 mkdir "else where" links && mv tarball "$moved"
