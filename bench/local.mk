@@ -1,6 +1,6 @@
 # `make bench` prints every table. bench/run lists the collective ones, which TABLES selects.
-BENCH_LAUNCHED = bench/busy_target bench/hello bench/model bench/one_sided bench/reduce bench/solver \
-	bench/wake_up
+BENCH_LAUNCHED = bench/busy_target bench/hello bench/model bench/one_sided bench/random_access \
+	bench/reduce bench/solver bench/wake_up
 EXTRA_PROGRAMS += $(BENCH_LAUNCHED)
 CLEANFILES += $(BENCH_LAUNCHED)
 EXTRA_DIST += bench/chart.py bench/fortran_call.f90 bench/run
@@ -15,6 +15,10 @@ bench_hello_LDFLAGS = -no-install
 bench_one_sided_SOURCES = bench/measure.h bench/one_sided.c
 bench_one_sided_LDADD = libreproshmem.la
 bench_one_sided_LDFLAGS = -no-install
+
+bench_random_access_SOURCES = bench/measure.h bench/random_access.c
+bench_random_access_LDADD = libreproshmem.la
+bench_random_access_LDFLAGS = -no-install
 
 bench_wake_up_SOURCES = bench/measure.h bench/wake_up.c
 bench_wake_up_LDADD = libreproshmem.la

@@ -55,12 +55,13 @@ libcore_la_SOURCES = \
 	src/job/census.c src/job/census.h src/job/job.c src/job/job.h src/job/launcher.c \
 	src/job/launcher.h src/job/machine.c src/job/machine.h src/job/reduction.c \
 	src/job/reduction.h src/job/timeout.h src/job/workarounds.c src/job/workarounds.h \
-	src/memory/allocator.c src/memory/allocator.h src/memory/descriptors.c \
-	src/memory/descriptors.h src/memory/gpu_sharing.c src/memory/gpu_sharing.h \
-	src/memory/mapping.c src/memory/mapping.h src/memory/own.c src/memory/own.h \
-	src/memory/statics.c src/memory/statics.h src/runtime/device_heap.c \
-	src/runtime/device_heap.h src/runtime/exit.c src/runtime/exit.h src/runtime/failure.c \
-	src/runtime/failure.h src/runtime/finalize.c src/runtime/finalize.h \
+	src/memory/allocator.c src/memory/allocator.h src/memory/collapse.c src/memory/collapse.h \
+	src/memory/descriptors.c src/memory/descriptors.h src/memory/gpu_sharing.c \
+	src/memory/gpu_sharing.h src/memory/huge_method.c src/memory/huge_method.h \
+	src/memory/huge_pages.c src/memory/huge_pages.h src/memory/mapping.c src/memory/mapping.h \
+	src/memory/own.c src/memory/own.h src/memory/statics.c src/memory/statics.h \
+	src/runtime/device_heap.c src/runtime/device_heap.h src/runtime/exit.c src/runtime/exit.h \
+	src/runtime/failure.c src/runtime/failure.h src/runtime/finalize.c src/runtime/finalize.h \
 	src/runtime/global_exit.c src/runtime/global_exit.h src/runtime/heap.c src/runtime/heap.h \
 	src/runtime/key_plans.c src/runtime/key_plans.h src/runtime/leaving.c src/runtime/leaving.h \
 	src/runtime/mode.c src/runtime/mode.h src/runtime/start.c src/runtime/start.h \

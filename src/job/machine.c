@@ -1,12 +1,16 @@
 #include "job/machine.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
+#include <linux/mempolicy.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/common.h"
@@ -100,4 +104,65 @@ uint64_t shmemi_machine_address_space(void)
 uint64_t shmemi_machine_file_size(void)
 {
     return limit_on(RLIMIT_FSIZE);
+}
+
+bool shmemi_machine_has_pinned_memory(void)
+{
+    char status[8192];
+    read_text("/proc/self/status", status, sizeof status);
+    const char *line = strstr(status, "\nVmPin:");
+    return line && strtoull(line + strlen("\nVmPin:"), NULL, 10) > 0;
+}
+
+bool shmemi_machine_interleaves_memory(void)
+{
+    enum { WEIGHTED_INTERLEAVE = 6 }; /* of Linux 6.9 */
+    int mode = MPOL_DEFAULT;
+    syscall(SYS_get_mempolicy, &mode, NULL, 0UL, NULL, 0UL);
+    mode &= ~MPOL_MODE_FLAGS;
+    return mode == MPOL_INTERLEAVE || mode == WEIGHTED_INTERLEAVE;
+}
+
+/* Such a file reads "always [madvise] never". */
+static void read_bracketed_word(const char *path, char *word, size_t capacity)
+{
+    char text[128];
+    read_text(path, text, sizeof text);
+    const char *start = strchr(text, '[');
+    start = start ? start + 1 : "";
+    (void)snprintf(word, capacity, "%.*s", (int)strcspn(start, "]"), start);
+}
+
+#define TRANSPARENT "/sys/kernel/mm/transparent_hugepage/"
+
+struct transparent_huge_pages shmemi_machine_transparent_huge_pages(void)
+{
+    struct transparent_huge_pages pages = {
+        .bytes = read_number(TRANSPARENT "hpage_pmd_size", 0),
+        /* Any other value leaves them to those who ask. */
+        .are_off_for_this_process = prctl(PR_GET_THP_DISABLE, 0UL, 0UL, 0UL, 0UL) == 1,
+        /* The kernel checks the advice before it sees that the range is empty. */
+        .can_collapse = madvise(NULL, 0, MADV_COLLAPSE) == 0,
+    };
+    read_bracketed_word(TRANSPARENT "enabled", pages.for_private_memory,
+                        sizeof pages.for_private_memory);
+    read_bracketed_word(TRANSPARENT "shmem_enabled", pages.for_shared_memory,
+                        sizeof pages.for_shared_memory);
+    return pages;
+}
+
+static uint64_t count_in_pool(uint64_t page_bytes, const char *kind)
+{
+    char path[128];
+    (void)snprintf(path, sizeof path,
+                   "/sys/kernel/mm/hugepages/hugepages-%" PRIu64 "kB/%s_hugepages",
+                   page_bytes / KIB, kind);
+    return read_number(path, 0);
+}
+
+struct huge_page_pool shmemi_machine_huge_page_pool(uint64_t page_bytes)
+{
+    uint64_t unused = count_in_pool(page_bytes, "free");
+    uint64_t reserved = min_size(count_in_pool(page_bytes, "resv"), unused);
+    return (struct huge_page_pool){count_in_pool(page_bytes, "nr"), unused - reserved};
 }

@@ -1,6 +1,8 @@
 #include "memory/mapping.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/memfd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,9 +12,8 @@
 #include "job/job.h"
 #include "job/machine.h"
 #include "memory/descriptors.h"
+#include "memory/huge_pages.h"
 #include "memory/statics.h"
-
-#define HUGE_PAGE (2 * MIB)
 
 static size_t page_size(void)
 {
@@ -60,7 +61,8 @@ static bool map_segment(struct extent *extent, enum segment segment, int fd, siz
                               shmemi_job.heap_bytes);
     extent->size = (size_t)status.st_size;
     if (segment == SEGMENT_HEAP)
-        madvise(extent->base, extent->size, MADV_HUGEPAGE);
+        madvise(extent->base, extent->size,
+                huge_page_choice() == HUGE_PAGES_NEVER ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
     return true;
 }
 
@@ -83,6 +85,48 @@ static int create_segment(enum segment segment, size_t size, size_t alignment,
     return fd;
 }
 
+/* Takes every page now. A reservation is not enough: a control group or a NUMA policy can still
+ * refuse the page when it is first touched, with SIGBUS. */
+static bool take_pages(int fd, size_t size)
+{
+    while (fallocate(fd, 0, 0, (off_t)size) != 0)
+        if (errno != EINTR)
+            return false;
+    return true;
+}
+
+/* Returns -1 unless the pool holds it all. Mapping comes first because it reserves all or nothing,
+ * so a heap that cannot fit takes no pages from one that can. */
+static int create_heap_in_pool(size_t size)
+{
+    if (size > shmemi_machine_file_size())
+        return -1;
+    int fd = memfd_create("reproshmem-heap", MFD_CLOEXEC | MFD_HUGETLB | MFD_HUGE_2MB);
+    if (fd < 0)
+        return -1;
+    char *base =
+        ftruncate(fd, (off_t)size) == 0 ? map_aligned(fd, size, shmemi_heap_alignment()) : NULL;
+    if (base && take_pages(fd, size)) {
+        shmemi_memory.segments[SEGMENT_HEAP] = (struct extent){base, size};
+        return fd;
+    }
+    if (base)
+        munmap(base, size);
+    close(fd);
+    return -1;
+}
+
+/* The size does not depend on what the pool has, since all PEs must agree on it. */
+static int create_heap(struct problem *problem)
+{
+    bool wants_pool = huge_page_choice() == HUGE_PAGES_POOL;
+    size_t size =
+        round_up(max_size(shmemi_job.heap_bytes, 1), wants_pool ? HUGE_PAGE : page_size());
+    int fd = wants_pool ? create_heap_in_pool(size) : -1;
+    shmemi_huge_pages_start(fd >= 0);
+    return fd >= 0 ? fd : create_segment(SEGMENT_HEAP, size, shmemi_heap_alignment(), problem);
+}
+
 static void map_neighbour(int local_rank, const struct descriptors *received,
                           struct problem *problem)
 {
@@ -97,8 +141,7 @@ bool shmemi_segments_map(int listener, struct problem *problem)
     struct descriptors mine;
     shmemi_local_memory =
         shmemi_allocate((size_t)shmemi_job.local_size, sizeof(struct address_map));
-    size_t heap = round_up(max_size(shmemi_job.heap_bytes, 1), page_size());
-    mine.fds[SEGMENT_HEAP] = create_segment(SEGMENT_HEAP, heap, shmemi_heap_alignment(), problem);
+    mine.fds[SEGMENT_HEAP] = create_heap(problem);
     mine.fds[SEGMENT_OWN] = create_segment(SEGMENT_OWN, shmemi_job.own_bytes, HUGE_PAGE, problem);
     shmemi_statics_describe(&shmemi_memory.segments[SEGMENT_STATIC], &mine.fds[SEGMENT_STATIC],
                             shmemi_job.local_size > 1, problem);
@@ -115,6 +158,7 @@ bool shmemi_segments_map(int listener, struct problem *problem)
 
 void shmemi_segments_unmap(void)
 {
+    shmemi_huge_pages_stop();
     for (int local_rank = 0; local_rank < shmemi_job.local_size && shmemi_local_memory;
          local_rank++) {
         for (enum segment segment = 0; segment < SHARED_SEGMENTS; segment++) {

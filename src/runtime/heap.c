@@ -1,10 +1,10 @@
 #include "runtime/heap.h"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "coll/coll.h"
 #include "memory/allocator.h"
+#include "memory/huge_pages.h"
 #include "memory/mapping.h"
 #include "runtime/world.h"
 #include "transport/rma.h"
@@ -54,7 +54,7 @@ static bool return_pages(char *block, size_t size, char **start, char **end)
     *start = block + (-(uintptr_t)block & (page - 1));
     *end = block + size - (uintptr_t)(block + size) % page;
     return size >= RETURNED_BYTES && !shmemi_net &&
-           madvise(*start, (size_t)(*end - *start), MADV_REMOVE) == 0;
+           shmemi_huge_pages_return(*start, (size_t)(*end - *start));
 }
 
 static void clear(char *block, size_t size)
@@ -62,6 +62,7 @@ static void clear(char *block, size_t size)
     char *start, *end;
     if (!return_pages(block, size, &start, &end))
         start = end = block;
+    shmemi_huge_pages_use(block, size);
     memset(block, 0, (size_t)(start - block));
     memset(end, 0, (size_t)(block + size - end));
 }
@@ -77,8 +78,9 @@ static bool register_up_to(const char *end)
 
     static bool has_warned;
     struct problem problem = {0};
-    const char *refusal = shmemi_net->add_region(
-        (struct extent){heap->base + registered_bytes, bytes - registered_bytes});
+    const struct extent stretch = {heap->base + registered_bytes, bytes - registered_bytes};
+    shmemi_huge_pages_use(stretch.base, stretch.size); /* pinned pages stay as they are */
+    const char *refusal = shmemi_net->add_region(stretch);
     if (refusal)
         shmemi_problem(&problem, "%s", refusal);
     if (shmemi_agree_on_problem(shmemi_predefined_teams[TEAM_WORLD], &problem, &bytes)) {
@@ -102,6 +104,8 @@ void *shmemi_heap_allocate(size_t size, size_t alignment, bool clears)
     char *block = shmemi_heap_can_align(alignment) ? take(size, alignment) : NULL;
     if (block && clears)
         clear(block, size);
+    else if (block)
+        shmemi_huge_pages_use(block, size);
     uint64_t padded_to = max_size(alignment, ALLOCATION_UNIT);
     world_barrier(signature_of(CALL_ALLOCATE, size, (uint32_t)hash_word(0, padded_to)));
     if (!block || register_up_to(block + size))
@@ -137,6 +141,8 @@ void *shmemi_heap_reallocate(size_t offset, size_t size)
     world_barrier(signature);
     bool stays = shmemi_allocator_resize(&allocator, offset, size);
     char *block = stays ? ptr : take(size, 1);
+    if (block)
+        shmemi_huge_pages_use(block, size);
     if (block && !register_up_to(block + size)) {
         if (stays)
             shmemi_allocator_resize(&allocator, offset, old_size);

@@ -14,6 +14,7 @@
 #include "kernel/fpenv.h"
 #include "memory/descriptors.h"
 #include "memory/gpu.h"
+#include "memory/huge_pages.h"
 #include "memory/mapping.h"
 #include "memory/own.h"
 #include "memory/statics.h"
@@ -45,9 +46,10 @@ static void announce(enum reduce_mode mode)
     }
     if (setting_or(VAR_DEBUG, 0))
         shmemi_inform("debug: node %d of %d, with %d of the %d PEs; heap of %zu bytes; %s kernels; "
-                      "%s mode",
+                      "%s mode; %s",
                       job->pes[job->pe].node, job->nodes, job->local_size, job->npes,
-                      job->heap_bytes, shmemi_kernel_name(), shmemi_mode_name(mode));
+                      job->heap_bytes, shmemi_kernel_name(), shmemi_mode_name(mode),
+                      shmemi_huge_pages_description());
 }
 
 /* Leaves shmemi_job filled in, unless it fails. */
