@@ -42,6 +42,7 @@ include src/mpi/local.mk
 include src/fortran/local.mk
 include src/trace/local.mk
 include src/tools/local.mk
+include src/tools/oshinfo/local.mk
 include gpu/local.mk
 include man/local.mk
 include examples/local.mk
@@ -57,4 +58,5 @@ include tests/mpi/local.mk
 include tests/fortran/local.mk
 include tests/gpu/local.mk
 include tests/tools/local.mk
+include tests/cluster/local.mk
 include tests/release/local.mk

@@ -95,7 +95,8 @@ reproshmem_ucx_la_SOURCES = \
 	src/transport/ucx/failures.c src/transport/ucx/messages.c src/transport/ucx/module.c \
 	src/transport/ucx/one_sided.h src/transport/ucx/progress.c src/transport/ucx/questions.c \
 	src/transport/ucx/regions.c src/transport/ucx/requests.c src/transport/ucx/service.c \
-	src/transport/ucx/state.c src/transport/ucx/state.h src/transport/ucx/transfers.c
+	src/transport/ucx/state.c src/transport/ucx/state.h src/transport/ucx/survey.c \
+	src/transport/ucx/survey.h src/transport/ucx/transfers.c
 reproshmem_ucx_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CFLAGS)
 reproshmem_ucx_la_CFLAGS = $(LIBRARY_CFLAGS)
 reproshmem_ucx_la_LIBADD = $(UCX_LIBS)

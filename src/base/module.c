@@ -1,7 +1,6 @@
 #include "base/module.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,23 +21,41 @@ static bool try_path(char path[PATH_MAX], const char *directory, size_t length,
            access(path, F_OK) == 0;
 }
 
-/* Looking beside the library lets an installation be moved. */
-static bool find(char path[PATH_MAX], const char *name)
+static const char *given_library_directory;
+
+void shmemi_module_set_library_directory(const char *directory)
 {
-    size_t chosen_length;
-    const char *chosen = shmemi_setting_peek_text(VAR_MODULE_PATH, &chosen_length);
-    if (chosen && try_path(path, chosen, chosen_length, "", name))
-        return true;
+    given_library_directory = directory;
+}
+
+/* Returns NULL if it is not known; otherwise it ends after *length bytes. */
+static const char *library_directory(size_t *length)
+{
+    if (given_library_directory) {
+        *length = strlen(given_library_directory);
+        return given_library_directory;
+    }
     Dl_info library;
     const char *slash = dladdr(shmemi_settings, &library) && library.dli_fname
                             ? strrchr(library.dli_fname, '/')
                             : NULL;
-    if (slash) {
-        size_t length = (size_t)(slash - library.dli_fname);
-        if (try_path(path, library.dli_fname, length, "reproshmem/", name) ||
-            try_path(path, library.dli_fname, length, "", name))
-            return true;
-    }
+    if (!slash)
+        return NULL;
+    *length = (size_t)(slash - library.dli_fname);
+    return library.dli_fname;
+}
+
+/* Looking beside the library lets an installation be moved. */
+bool shmemi_module_find(char path[PATH_MAX], const char *name)
+{
+    size_t length;
+    const char *chosen = shmemi_setting_peek_text(VAR_MODULE_PATH, &length);
+    if (chosen && try_path(path, chosen, length, "", name))
+        return true;
+    const char *beside = library_directory(&length);
+    if (beside && (try_path(path, beside, length, "reproshmem/", name) ||
+                   try_path(path, beside, length, "", name)))
+        return true;
     return try_path(path, MODULE_DIRECTORY, strlen(MODULE_DIRECTORY), "", name);
 }
 
@@ -68,7 +85,7 @@ const void *shmemi_module_load(const char *name, const char *symbol, int interfa
                                struct problem *problem)
 {
     char path[PATH_MAX];
-    if (!find(path, name)) {
+    if (!shmemi_module_find(path, name)) {
         shmemi_problem(problem,
                        "the module %s is missing: install ReproSHMEM configured --with-%s, or name "
                        "the module's directory in SHMEM_MODULE_PATH",

@@ -1,6 +1,6 @@
 # `make check-long`: tests that take too long for every commit.
 LONG_TESTS = tests/long/huge.test tests/long/layouts.test tests/long/soak.test
-EXTRA_DIST += $(LONG_TESTS) tests/long/verbs.test
+EXTRA_DIST += $(LONG_TESTS) tests/long/huge_pages.test tests/long/verbs.test
 
 check_PROGRAMS += tests/long/huge
 tests_long_huge_SOURCES = tests/long/huge.c
