@@ -1,14 +1,11 @@
 #include "api/check.h"
 
-#include "job/launcher.h"
+#include "runtime/start.h"
 #include "runtime/state.h"
 
 void shmemi_fail_not_running(void)
 {
-    int pe, npes;
-    /* Only through the launcher can one PE speak for all, and end the others. */
-    if (shmemi_launcher_is_present())
-        shmemi_launcher_connect(&pe, &npes);
+    shmemi_reach_launcher();
     shmemi_fail(shmemi_last_job.npes
                     ? "called after shmem_finalize: call shmem_init again, or finalize later"
                     : "called before shmem_init: call shmem_init first");

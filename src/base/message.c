@@ -132,14 +132,11 @@ void shmemi_await_end(void)
 
 static bool may_report_failure(void)
 {
-    if (failures_are_ignored || atomic_exchange(&has_failed, true))
-        return false;
     bool (*is_first)(void) = is_first_to_fail;
-    if (is_first)
-        return is_first();
-    if (await_turn_to_report)
+    if (!is_first && await_turn_to_report)
         await_turn_to_report();
-    return true;
+    return !failures_are_ignored && !atomic_exchange(&has_failed, true) &&
+           (!is_first || is_first());
 }
 
 void shmemi_fail(const char *format, ...)

@@ -60,10 +60,13 @@ static int greet(uint64_t socket_name)
     shmemi_launcher_exchange();
 
     greeting = shmemi_launcher_read(topic, next, NULL);
-    if (strcmp(greeting->build, BUILD) != 0)
-        shmemi_fail("PE %d runs build %s of the library, but PE %d runs build %s: install one "
-                    "build on all nodes",
-                    pe, BUILD, next, greeting->build);
+    if (strcmp(greeting->build, BUILD) != 0) {
+        /* Out of turn: release 1.0 ends the job at once, with a vaguer message. */
+        shmemi_report("PE %d runs build %s of the library, but PE %d runs build %s: install one "
+                      "build on all nodes",
+                      pe, BUILD, next, greeting->build);
+        shmemi_end_job();
+    }
     free(greeting);
     return topic;
 }

@@ -13,12 +13,13 @@
 #include "job/timeout.h"
 #include "job/workarounds.h"
 
-/* Ample for a launcher to end a job once a PE has aborted it. */
-#define TURN_TO_REPORT SECOND
+/* Ample for a launcher to end a job that a PE has aborted. Open MPI takes 2 seconds. */
+#define TURN_TO_REPORT (3 * SECOND)
 
 static pmix_proc_t me;
 static uint32_t job_size = 1;
 static bool is_connected;
+static pid_t connected_process;
 static int topics;
 static char *pes_on_host; /* their numbers, with commas between, or NULL */
 
@@ -33,9 +34,10 @@ static void check(pmix_status_t status, const char *action)
         shmemi_fail("the launcher could not %s: %s", action, PMIx_Error_string(status));
 }
 
+/* A forked child lacks PMIx's thread, and would wait for it for ever. */
 void shmemi_launcher_abort(int status)
 {
-    if (!is_connected)
+    if (!is_connected || getpid() != connected_process)
         return;
     shmemi_before_pmix_abort();
     PMIx_Abort(status, NULL, NULL, 0);
@@ -46,11 +48,27 @@ static void abort_job(void)
     shmemi_launcher_abort(EXIT_FAILURE);
 }
 
-/* PEs often fail alike. Where they cannot ask each other, low numbers go first, and the job is over
- * before the others speak: PE 0 has the first turn, PE 1 the second, PEs 2 and 3 the third. */
+/* The lowest PE of this host from that one on, or the job's size. */
+static int next_on_host(int from)
+{
+    int lowest = (int)job_size;
+    for (char *next = pes_on_host; next && *next;
+         next += strcspn(next, ","), next += *next == ',') {
+        const int pe = (int)strtol(next, NULL, 10);
+        if (pe >= from)
+            lowest = min_int(lowest, pe);
+    }
+    return lowest;
+}
+
+/* PEs often fail alike. Until they can ask each other they take turns, and the job is over before
+ * the later ones speak: first PE 0, then PE 1, then the first PE of each host, and then the rest.
+ */
 static void await_turn_to_report(void)
 {
-    sleep_for((uint64_t)ceil_log2((int)me.rank + 1) * TURN_TO_REPORT);
+    const int pe = (int)me.rank;
+    const uint64_t turn = pe < 2 ? (uint64_t)pe : pe == next_on_host(0) ? 2 : 3;
+    sleep_for(turn * TURN_TO_REPORT);
 }
 
 static void on_lost_launcher(size_t id, pmix_status_t status, const pmix_proc_t *source,
@@ -95,7 +113,7 @@ static bool check_for_foreign_launcher(void)
         if (!size || strtol(size, NULL, 10) <= 1)
             continue;
         if (rank && strtol(rank, NULL, 10) > 0)
-            sleep_for(TURN_TO_REPORT);
+            sleep_for(SECOND);
         else
             shmemi_report("%s=%s, but the launcher does not offer PMIx: use oshrun, Open MPI's "
                           "mpirun, or srun --mpi=pmix",
@@ -103,19 +121,6 @@ static bool check_for_foreign_launcher(void)
         return false;
     }
     return true;
-}
-
-/* The lowest PE of this host from that one on, or the job's size. */
-static int next_on_host(int from)
-{
-    int lowest = (int)job_size;
-    for (char *next = pes_on_host; next && *next;
-         next += strcspn(next, ","), next += *next == ',') {
-        const int pe = (int)strtol(next, NULL, 10);
-        if (pe >= from)
-            lowest = min_int(lowest, pe);
-    }
-    return lowest;
 }
 
 /* PMIx finds the list by the host's name, which a batch job can inherit from another host. Without
@@ -151,6 +156,7 @@ static bool connect_once(void)
         return false;
     }
     is_connected = true;
+    connected_process = getpid();
     shmemi_message_start((int)me.rank, abort_job, await_turn_to_report);
     watch_launcher();
     read_job_properties();
@@ -203,7 +209,7 @@ static _Noreturn void give_up_on_absent_pes(void)
 {
     shmemi_fail("not all of the job's %u processes have called shmem_init after %g seconds: check "
                 "that none has exited or runs another program, or if one is only slow, raise "
-                "SHMEM_CONNECT_TIMEOUT",
+                "SHMEM_CONNECT_TIMEOUT on every node",
                 job_size, (double)connect_timeout() / SECOND);
 }
 

@@ -30,16 +30,23 @@ static void *claim_job(void *unused)
     return unused;
 }
 
+/* A forked child speaks for itself, and must not silence the job. */
 static bool is_first_to_fail(void)
 {
-    if (!claim_node())
-        return false;
-    return shmemi_job.pes[0].local_rank >= 0 || !is_pe_process() ||
-           !finishes_within(ANSWER_SECONDS, claim_job) || was_granted;
+    if (!is_pe_process())
+        return true;
+    return claim_node() && (shmemi_job.pes[0].local_rank >= 0 ||
+                            !finishes_within(ANSWER_SECONDS, claim_job) || was_granted);
+}
+
+static bool always(void)
+{
+    return true;
 }
 
 void shmemi_failure_prepare(void)
 {
+    shmemi_arbitrate_failures(NULL);
     shmemi_net_answer_with(ASK_TO_REPORT, answer_claim);
 }
 
@@ -50,5 +57,5 @@ void shmemi_failure_arbitrate(void)
 
 void shmemi_failure_stop_arbitrating(void)
 {
-    shmemi_arbitrate_failures(NULL);
+    shmemi_arbitrate_failures(always);
 }

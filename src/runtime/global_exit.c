@@ -50,25 +50,40 @@ static void request_exit_of_node(unsigned request)
 
 /* Each node that hears tells those 1, 2, 4 and so on before it, so the news spreads as a binomial
  * tree, from however many nodes it starts. A cut is found by the last of some consecutive nodes,
- * and connecting may block, so the nearest come first. */
+ * and connecting across it may block, so the nearer ones must have that news first. */
 static void tell_other_nodes(unsigned request)
 {
     const struct job *job = &shmemi_job;
+    struct net_op told = {0};
     for (int distance = 1; distance < job->nodes; distance *= 2) {
         const int node = (job->pes[job->pe].node + job->nodes - distance) % job->nodes;
-        shmemi_net_ask(job->first_pes[node], (struct net_question){ASK_EXIT, 0, request}, NULL, 0,
-                       NULL);
+        shmemi_net->ask(shmemi_net_peer(job->first_pes[node]),
+                        &(struct net_question){ASK_EXIT, 0, request}, NULL, 0, NULL, &told);
+        if (request == NETWORK_IS_CUT)
+            shmemi_net_wait(WORKER_ONE_SIDED, &told);
     }
+    shmemi_net_wait(WORKER_ONE_SIDED, &told);
 }
 
+static unsigned own_request(void)
+{
+    return own_header(shmemi_job.local_rank)->exit_request;
+}
+
+static bool is_caller(void)
+{
+    return (own_request() & ~(unsigned)STATUS_BITS) == FROM_THIS_PE;
+}
+
+/* The caller does not count on its node's first PE, which may be held in a debugger. */
 static bool speaks_for_node(void)
 {
-    return shmemi_job.local_rank == 0 && shmemi_job.nodes > 1;
+    return shmemi_job.nodes > 1 && (shmemi_job.local_rank == 0 || is_caller());
 }
 
 static void *tell_of_exit(void *unused)
 {
-    tell_other_nodes(FROM_OTHER_PE | (own_header(0)->exit_request & STATUS_BITS));
+    tell_other_nodes(FROM_OTHER_PE | (own_request() & STATUS_BITS));
     return unused;
 }
 
@@ -164,7 +179,7 @@ static void *watch(void *unused)
     is_in_global_exit = true;
     shmemi_ignore_failures();
     spread_exit_once();
-    if ((request & ~(unsigned)STATUS_BITS) == FROM_THIS_PE)
+    if (is_caller())
         sleep(HANDLER_SECONDS);
     leave_together_once();
     _exit((int)(request & STATUS_BITS));
@@ -206,6 +221,6 @@ void shmemi_global_exit(int status)
 void shmemi_global_exit_finish(void)
 {
     leave_together_once();
-    if (own_header(shmemi_job.local_rank)->exit_request < FROM_THIS_PE)
+    if (!is_caller())
         shmemi_await_end(); /* the watcher has the status */
 }

@@ -133,3 +133,14 @@ bool shmemi_start(void)
     pthread_mutex_unlock(&shmemi_lifetime_lock);
     return is_running;
 }
+
+void shmemi_reach_launcher(void)
+{
+    int pe, npes;
+    if (!shmemi_launcher_is_present() || pthread_mutex_trylock(&shmemi_lifetime_lock) != 0)
+        return;
+    struct fp_state controls = fp_isolate();
+    shmemi_launcher_connect(&pe, &npes);
+    fp_restore(controls);
+    pthread_mutex_unlock(&shmemi_lifetime_lock);
+}

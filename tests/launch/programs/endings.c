@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "support/testing.h"
 
@@ -79,6 +81,42 @@ static void misuse_on_last(void)
     shmem_barrier_all();
 }
 
+static void misuse_after_finalize(void)
+{
+    shmem_finalize();
+    if (is_last())
+        misuse();
+    sleep_microseconds(500000);
+    exit(1);
+}
+
+static void misuse_in_child_then_on_last(void)
+{
+    int status;
+    const pid_t child = my_pe == 0 ? fork() : -1;
+    if (child == 0)
+        misuse();
+    EXPECT(my_pe != 0 || (waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 1));
+    shmem_barrier_all();
+    misuse_on_last();
+}
+
+/* PE 0 stops, as it would in a debugger. */
+static void exit_globally_beside_stopped_pe(void)
+{
+    static char buffer[BUFSIZ];
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    printf("PE %d done\n", my_pe);
+    static int process;
+    process = getpid();
+    shmem_barrier_all();
+    if (my_pe == 1) {
+        EXPECT(kill(shmem_int_g(&process, 0), SIGSTOP) == 0);
+        shmem_global_exit(number);
+    }
+    shmem_barrier_all();
+}
+
 static void exit_on_last(void)
 {
     if (is_last()) {
@@ -112,10 +150,17 @@ static void die_on_last(void)
 int main(int argc, char **argv)
 {
     static const struct test_case scenarios[] = {
-        CASE(finalize_slowly), CASE(exit_globally_with_slow_handler),
-        CASE(misuse),          CASE(misuse_on_last),
-        CASE(exit_on_last),    CASE(exit_everywhere),
-        CASE(die_on_last),     CASE(exit_after_finalize),
+        CASE(finalize_slowly),
+        CASE(exit_globally_with_slow_handler),
+        CASE(misuse),
+        CASE(misuse_on_last),
+        CASE(exit_on_last),
+        CASE(exit_everywhere),
+        CASE(die_on_last),
+        CASE(exit_after_finalize),
+        CASE(exit_globally_beside_stopped_pe),
+        CASE(misuse_after_finalize),
+        CASE(misuse_in_child_then_on_last),
     };
     EXPECT(argc >= 2);
     number = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
