@@ -54,7 +54,7 @@ static void request_exit_of_node(unsigned request)
 static void tell_other_nodes(unsigned request)
 {
     const struct job *job = &shmemi_job;
-    struct net_op told = {0};
+    static struct net_op told; /* the answers may come after this returns, or never */
     for (int distance = 1; distance < job->nodes; distance *= 2) {
         const int node = (job->pes[job->pe].node + job->nodes - distance) % job->nodes;
         shmemi_net->ask(shmemi_net_peer(job->first_pes[node]),
@@ -62,7 +62,6 @@ static void tell_other_nodes(unsigned request)
         if (request == NETWORK_IS_CUT)
             shmemi_net_wait(WORKER_ONE_SIDED, &told);
     }
-    shmemi_net_wait(WORKER_ONE_SIDED, &told);
 }
 
 static unsigned own_request(void)
