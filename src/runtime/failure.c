@@ -5,6 +5,7 @@
 #include "memory/own.h"
 #include "runtime/state.h"
 #include "transport/net.h"
+#include "transport/watchdog.h"
 
 /* The network may be what has failed, and a second message is better than none. */
 enum { ANSWER_SECONDS = 2 };
@@ -30,12 +31,13 @@ static void *claim_job(void *unused)
     return unused;
 }
 
-/* A forked child speaks for itself, and must not silence the job. */
+/* A forked child speaks for itself, and must not silence the job. Asking across a cut could block
+ * the network module, which has yet to spread that news. */
 static bool is_first_to_fail(void)
 {
     if (!is_pe_process())
         return true;
-    return claim_node() && (shmemi_job.pes[0].local_rank >= 0 ||
+    return claim_node() && (shmemi_job.pes[0].local_rank >= 0 || shmemi_watchdog_has_lost_a_pe() ||
                             !finishes_within(ANSWER_SECONDS, claim_job) || was_granted);
 }
 

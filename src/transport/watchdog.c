@@ -88,14 +88,15 @@ static void *keep_judging(void *unused)
     return unused;
 }
 
+/* The first beat connects, which would block the network module if the link were down by then. */
 static void *keep_beating(void *unused)
 {
     pthread_mutex_lock(&lock);
-    while (sleep_for_ticks(&heart, TICKS_PER_HEARTBEAT)) {
+    do {
         pthread_mutex_unlock(&lock);
         beat();
         pthread_mutex_lock(&lock);
-    }
+    } while (sleep_for_ticks(&heart, TICKS_PER_HEARTBEAT));
     pthread_mutex_unlock(&lock);
     return unused;
 }
