@@ -1,4 +1,5 @@
-/* A correct program, for building with sanitizers. Usage: correct [finalize | leak | exit | global_exit] */
+/* A correct program, for building with sanitizers.
+ * Usage: correct [finalize | leak | exit | global_exit] */
 #include <shmem.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,7 +26,8 @@ int main(int argc, char **argv)
         shmem_global_exit(0);
     if (strcmp(ending, "exit") != 0)
         shmem_finalize();
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc)
     for (int leak = 0; strcmp(ending, "leak") == 0 && leak < LEAKS; leak++)
-        printf("%p\n", malloc(1)); // NOLINT(clang-analyzer-unix.Malloc)
+        printf("%p\n", malloc(1));
     return 0;
 }
