@@ -13,9 +13,10 @@ const char *__lsan_default_options(void)
 }
 
 /* Without shmem_finalize, UCX is still running when leaks are sought, and keeps some of its
- * pointers in memory that is not searched. */
+ * pointers in memory that is not searched. PMIx 4.2.2's hash store loses a value at each look-up,
+ * on a thread of its own. */
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libucs.so";
+    return "leak:libucs.so\nleak:libpmix.so";
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
