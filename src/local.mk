@@ -54,7 +54,8 @@ libcore_la_SOURCES = \
 	src/exchange/stage.h src/exchange/stall.c src/exchange/stall.h src/fortran/team.c \
 	src/job/census.c src/job/census.h src/job/job.c src/job/job.h src/job/launcher.c \
 	src/job/launcher.h src/job/machine.c src/job/machine.h src/job/reduction.c \
-	src/job/reduction.h src/job/timeout.h src/job/workarounds.c src/job/workarounds.h \
+	src/job/reduction.h src/job/report_mark.c src/job/report_mark.h src/job/timeout.h \
+	src/job/workarounds.c src/job/workarounds.h \
 	src/memory/allocator.c src/memory/allocator.h src/memory/collapse.c src/memory/collapse.h \
 	src/memory/descriptors.c src/memory/descriptors.h src/memory/gpu_sharing.c \
 	src/memory/gpu_sharing.h src/memory/huge_method.c src/memory/huge_method.h \

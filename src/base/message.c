@@ -13,17 +13,20 @@ THREAD_LOCAL const char *shmemi_routine;
 
 static int my_pe = -1;
 static void (*abort_whole_job)(void), (*await_turn_to_report)(void);
+static bool (*is_first_to_take_turn)(void);
 
 /* All sequentially consistent; none is on a hot path. */
 static atomic_bool has_failed, failures_are_ignored;
 static bool (*_Atomic is_first_to_fail)(void);
 static void (*_Atomic before_ending_job)(void);
 
-void shmemi_message_start(int pe, void (*abort_job)(void), void (*await_turn)(void))
+void shmemi_message_start(int pe, void (*abort_job)(void), void (*await_turn)(void),
+                          bool (*claim_report)(void))
 {
     my_pe = pe;
     abort_whole_job = abort_job;
     await_turn_to_report = await_turn;
+    is_first_to_take_turn = claim_report;
 }
 
 void shmemi_arbitrate_failures(bool (*is_first)(void))
@@ -133,8 +136,10 @@ void shmemi_await_end(void)
 static bool may_report_failure(void)
 {
     bool (*is_first)(void) = is_first_to_fail;
-    if (!is_first && await_turn_to_report)
+    if (!is_first && await_turn_to_report) {
         await_turn_to_report();
+        is_first = is_first_to_take_turn;
+    }
     return !failures_are_ignored && !atomic_exchange(&has_failed, true) &&
            (!is_first || is_first());
 }

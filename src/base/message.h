@@ -59,8 +59,10 @@ static inline bool is_refused(const struct refusal *refusal)
 /* Zeroed memory, or the end of the job. */
 __attribute__((returns_nonnull)) void *shmemi_allocate(size_t count, size_t size);
 
-/* A PE that fails calls await_turn before it reports. Both functions may be NULL. */
-void shmemi_message_start(int pe, void (*abort_job)(void), void (*await_turn)(void));
+/* Every thread that fails calls await_turn. One of them then calls claim_report, and reports if
+ * that agrees. The functions may be NULL. */
+void shmemi_message_start(int pe, void (*abort_job)(void), void (*await_turn)(void),
+                          bool (*claim_report)(void));
 /* From now on, a PE that fails reports only if this says that it is the first. NULL for turns
  * again.
  */

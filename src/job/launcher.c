@@ -10,6 +10,7 @@
 #include "base/mpi_progress.h"
 #include "base/sanitizers.h"
 #include "base/wait.h"
+#include "job/report_mark.h"
 #include "job/timeout.h"
 #include "job/workarounds.h"
 
@@ -21,7 +22,8 @@ static uint32_t job_size = 1;
 static bool is_connected;
 static pid_t connected_process;
 static int topics;
-static char *pes_on_host; /* their numbers, with commas between, or NULL */
+static char *pes_on_host;            /* their numbers, with commas between, or NULL */
+static atomic_bool owes_report_mark; /* sequentially consistent */
 
 bool shmemi_launcher_is_present(void)
 {
@@ -35,9 +37,14 @@ static void check(pmix_status_t status, const char *action)
 }
 
 /* A forked child lacks PMIx's thread, and would wait for it for ever. */
+static bool can_call_pmix(void)
+{
+    return is_connected && getpid() == connected_process;
+}
+
 void shmemi_launcher_abort(int status)
 {
-    if (!is_connected || getpid() != connected_process)
+    if (!can_call_pmix())
         return;
     shmemi_before_pmix_abort();
     PMIx_Abort(status, NULL, NULL, 0);
@@ -45,6 +52,8 @@ void shmemi_launcher_abort(int status)
 
 static void abort_job(void)
 {
+    if (can_call_pmix() && atomic_exchange(&owes_report_mark, false))
+        shmemi_report_mark_set(me.nspace);
     shmemi_launcher_abort(EXIT_FAILURE);
 }
 
@@ -69,6 +78,16 @@ static void await_turn_to_report(void)
     const int pe = (int)me.rank;
     const uint64_t turn = pe < 2 ? (uint64_t)pe : pe == next_on_host(0) ? 2 : 3;
     sleep_for(turn * TURN_TO_REPORT);
+}
+
+/* A PE can outlive an abort: Open MPI 5.0 overlooks those that it is still starting. PE 0 does
+ * not ask, since the job could be killed meanwhile, and a second message is better than none. */
+static bool claim_report(void)
+{
+    if (me.rank != 0 && can_call_pmix() && shmemi_report_mark_is_set(me.nspace))
+        return false;
+    owes_report_mark = true;
+    return true;
 }
 
 static void on_lost_launcher(size_t id, pmix_status_t status, const pmix_proc_t *source,
@@ -157,7 +176,7 @@ static bool connect_once(void)
     }
     is_connected = true;
     connected_process = getpid();
-    shmemi_message_start((int)me.rank, abort_job, await_turn_to_report);
+    shmemi_message_start((int)me.rank, abort_job, await_turn_to_report, claim_report);
     watch_launcher();
     read_job_properties();
     return true;
@@ -169,7 +188,7 @@ bool shmemi_launcher_connect(int *pe, int *npes)
         if (!connect_once())
             return false;
     } else if (!is_connected) {
-        shmemi_message_start(0, NULL, NULL);
+        shmemi_message_start(0, NULL, NULL, NULL);
         if (!check_for_foreign_launcher())
             return false;
     }

@@ -76,6 +76,12 @@ tests_launch_look_ups_CPPFLAGS = $(LAUNCH_CPPFLAGS) $(PMIX_CFLAGS)
 tests_launch_look_ups_LDADD = $(LAUNCH_LIBS) -ldl
 tests_launch_look_ups_LDFLAGS = -no-install -export-dynamic
 
+check_PROGRAMS += tests/launch/unheeded_abort
+tests_launch_unheeded_abort_SOURCES = tests/launch/programs/unheeded_abort.c
+tests_launch_unheeded_abort_CPPFLAGS = $(LAUNCH_CPPFLAGS) $(PMIX_CFLAGS)
+tests_launch_unheeded_abort_LDADD = $(LAUNCH_LIBS) -ldl
+tests_launch_unheeded_abort_LDFLAGS = -no-install -export-dynamic
+
 check_PROGRAMS += tests/launch/wake_ups
 tests_launch_wake_ups_SOURCES = tests/launch/programs/wake_ups.c
 tests_launch_wake_ups_CPPFLAGS = $(LAUNCH_CPPFLAGS)
