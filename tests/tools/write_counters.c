@@ -1,16 +1,24 @@
 /* `scripts/check-long coverage` links this into everything, with ld's --wrap. gcov writes its
- * counters at exit, which a PE that fails never reaches. */
+ * counters at exit, which a PE that fails never reaches.
+ *
+ * One thread may be in exit while another calls _exit, and libgcov crashes if both write. They take
+ * turns by glibc's lock on its list of streams: all shared objects see the same one, and libgcov
+ * needs it anyway to open a file. */
 #include <stddef.h>
 #include <sys/resource.h>
 #include <time.h>
 
 #pragma GCC visibility push(hidden)
 void __gcov_dump(void);
+void __real___gcov_exit(void);
+void __wrap___gcov_exit(void);
 _Noreturn void __wrap__exit(int status);
 _Noreturn void __wrap_abort(void);
 int __wrap_PMIx_Abort(int status, const char *message, void *processes, size_t count);
 #pragma GCC visibility pop
 
+void _IO_list_lock(void);
+void _IO_list_unlock(void);
 _Noreturn void __real__exit(int status);
 _Noreturn void __real_abort(void);
 __attribute__((weak)) int __real_PMIx_Abort(int status, const char *message, void *processes,
@@ -32,14 +40,24 @@ static void write_counters(void)
     __gcov_dump();
 }
 
+void __wrap___gcov_exit(void)
+{
+    _IO_list_lock();
+    __real___gcov_exit();
+    _IO_list_unlock();
+}
+
+/* This and abort keep the lock, so that they cannot cut another thread off within a file. */
 void __wrap__exit(int status)
 {
+    _IO_list_lock();
     write_counters();
     __real__exit(status);
 }
 
 void __wrap_abort(void)
 {
+    _IO_list_lock();
     write_counters();
     __real_abort();
 }
@@ -47,7 +65,9 @@ void __wrap_abort(void)
 /* The launcher will kill the other PEs, and those that have failed too may still be writing. */
 int __wrap_PMIx_Abort(int status, const char *message, void *processes, size_t count)
 {
+    _IO_list_lock();
     write_counters();
+    _IO_list_unlock();
     nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
     return __real_PMIx_Abort(status, message, processes, count);
 }
