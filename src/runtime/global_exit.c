@@ -147,7 +147,9 @@ static void leave_together(void)
     if (shmemi_net)
         shmemi_net->freeze();
     shmemi_flush_streams();
-    if (have_met && finishes_within(MEETING_SECONDS, meet))
+    if (!have_met)
+        sleep(NEWS_SECONDS + HANDLER_SECONDS + FLUSH_SECONDS); /* others began to wait later */
+    else if (finishes_within(MEETING_SECONDS, meet))
         shmemi_launcher_disconnect();
 }
 

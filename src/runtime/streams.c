@@ -5,9 +5,6 @@
 
 #include "base/thread.h"
 
-/* A thread that reads input holds its stream's lock, perhaps for good. */
-enum { FLUSH_SECONDS = 2 };
-
 /* A C++ program's cout and clog may have buffers of their own. They are zeros until constructed. */
 static void flush_cpp_stream(const char *symbol)
 {

@@ -2,6 +2,9 @@
 #ifndef RUNTIME_STREAMS_H
 #define RUNTIME_STREAMS_H
 
+/* A thread that reads input holds its stream's lock, perhaps for good. */
+enum { FLUSH_SECONDS = 2 };
+
 void shmemi_flush_streams(void);
 
 #endif

@@ -101,7 +101,7 @@ static void misuse_in_child_then_on_last(void)
     misuse_on_last();
 }
 
-/* PE 0 stops, as it would in a debugger. */
+/* PE 0 stops, as it would in a debugger. The caller is the last to give up on it. */
 static void exit_globally_beside_stopped_pe(void)
 {
     static char buffer[BUFSIZ];
@@ -112,6 +112,7 @@ static void exit_globally_beside_stopped_pe(void)
     shmem_barrier_all();
     if (my_pe == 1) {
         EXPECT(kill(shmem_int_g(&process, 0), SIGSTOP) == 0);
+        EXPECT(atexit(slow_handler) == 0);
         shmem_global_exit(number);
     }
     shmem_barrier_all();
