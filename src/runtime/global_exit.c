@@ -5,6 +5,7 @@
 
 #include "base/futex.h"
 #include "base/thread.h"
+#include "base/wait.h"
 #include "job/job.h"
 #include "job/launcher.h"
 #include "job/workarounds.h"
@@ -28,6 +29,9 @@ enum {
 enum { HANDLER_SECONDS = 5, MEETING_SECONDS = 30 };
 /* How long the launcher may take to end a job that has failed, and other nodes to hear of it. */
 enum { ABORT_SECONDS = 5, NEWS_SECONDS = 1 };
+/* When a meeting fails, how much later than the first PE the last may have flushed. It can take a
+ * second to freeze the network. */
+enum { STRAGGLER_SECONDS = NEWS_SECONDS + HANDLER_SECONDS + 1 + FLUSH_SECONDS };
 
 static pthread_t watcher;
 static bool is_watching;
@@ -148,7 +152,7 @@ static void leave_together(void)
         shmemi_net->freeze();
     shmemi_flush_streams();
     if (!have_met)
-        sleep(NEWS_SECONDS + HANDLER_SECONDS + FLUSH_SECONDS); /* others began to wait later */
+        sleep_for(STRAGGLER_SECONDS * SECOND);
     else if (finishes_within(MEETING_SECONDS, meet))
         shmemi_launcher_disconnect();
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -101,21 +102,53 @@ static void misuse_in_child_then_on_last(void)
     misuse_on_last();
 }
 
-/* PE 0 stops, as it would in a debugger. The caller is the last to give up on it. */
-static void exit_globally_beside_stopped_pe(void)
+/* PE 0 stops, as it would in a debugger, and PE 1 ends the job. */
+static void stop_first_pe_and_exit(void)
 {
-    static char buffer[BUFSIZ];
-    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
-    printf("PE %d done\n", my_pe);
     static int process;
     process = getpid();
     shmem_barrier_all();
     if (my_pe == 1) {
         EXPECT(kill(shmem_int_g(&process, 0), SIGSTOP) == 0);
-        EXPECT(atexit(slow_handler) == 0);
         shmem_global_exit(number);
     }
     shmem_barrier_all();
+}
+
+/* The caller is the last to give up on PE 0. */
+static void exit_globally_beside_stopped_pe(void)
+{
+    static char buffer[BUFSIZ];
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    printf("PE %d done\n", my_pe);
+    EXPECT(atexit(slow_handler) == 0);
+    stop_first_pe_and_exit();
+}
+
+static ssize_t write_slowly(void *unused, const char *text, size_t length)
+{
+    (void)unused;
+    sleep_microseconds(4000000);
+    return write(STDOUT_FILENO, text, length);
+}
+
+static void tick(int unused)
+{
+    (void)unused;
+}
+
+/* The caller is the first to have flushed, and a timer keeps interrupting it. */
+static void exit_globally_with_timer_beside_stopped_pe(void)
+{
+    if (my_pe == 1) {
+        const struct timeval period = {.tv_usec = 10000};
+        EXPECT(signal(SIGALRM, tick) != SIG_ERR);
+        EXPECT(setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL) == 0);
+    } else {
+        FILE *slow = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_slowly});
+        EXPECT(slow && fprintf(slow, "PE %d done\n", my_pe) > 0);
+    }
+    stop_first_pe_and_exit();
 }
 
 static void exit_on_last(void)
@@ -160,6 +193,7 @@ int main(int argc, char **argv)
         CASE(die_on_last),
         CASE(exit_after_finalize),
         CASE(exit_globally_beside_stopped_pe),
+        CASE(exit_globally_with_timer_beside_stopped_pe),
         CASE(misuse_after_finalize),
         CASE(misuse_in_child_then_on_last),
     };
