@@ -29,9 +29,8 @@ enum {
 enum { HANDLER_SECONDS = 5, MEETING_SECONDS = 30 };
 /* How long the launcher may take to end a job that has failed, and other nodes to hear of it. */
 enum { ABORT_SECONDS = 5, NEWS_SECONDS = 1 };
-/* When a meeting fails, how much later than the first PE the last may have flushed. It can take a
- * second to freeze the network. */
-enum { STRAGGLER_SECONDS = NEWS_SECONDS + HANDLER_SECONDS + 1 + FLUSH_SECONDS };
+/* When a meeting fails, how much later than the first PE the last may have flushed. */
+enum { STRAGGLER_SECONDS = NEWS_SECONDS + HANDLER_SECONDS + FREEZE_SECONDS + FLUSH_SECONDS };
 
 static pthread_t watcher;
 static bool is_watching;

@@ -69,6 +69,9 @@ struct net_setup {
     void (*before_unload)(void);
 };
 
+/* The longest that freeze waits for threads that are using the network. */
+enum { FREEZE_SECONDS = 1 };
+
 /* The module exports one of these, named shmemi_net_module. */
 struct net_module {
     /* Every module of every version starts with these two. */

@@ -14,12 +14,12 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #define asm __asm__ /* version 1.22 uses the keyword, which C11 lacks */
 #include <ucs/debug/log_def.h>
 
+#include "base/wait.h"
 #include "transport/ucx/state.h"
 
 /* What the two workers pin on a card for their own buffers, with some room to grow. */
@@ -184,8 +184,7 @@ void shmemi_ucx_check(ucs_status_t status, int pe)
         return;
     char cause[MESSAGE_BYTES], other[32] = "another PE";
     if (!explain_shortage(status, cause)) {
-        for (struct timespec left = {LAUNCHER_SECONDS, 0}; nanosleep(&left, &left) != 0;)
-            continue;
+        sleep_for(LAUNCHER_SECONDS * SECOND);
         if (pe >= 0)
             (void)snprintf(other, sizeof other, "PE %d", pe);
         (void)snprintf(cause, sizeof cause,

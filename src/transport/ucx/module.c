@@ -79,7 +79,7 @@ static void freeze(void)
     shmemi_ucx.is_closing = true;
     struct timespec deadline; /* a thread that has failed keeps its lock */
     clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec++;
+    deadline.tv_sec += FREEZE_SECONDS;
     for (int which = 0; which < WORKER_COUNT; which++) {
         atomic_fetch_add_explicit(&shmemi_ucx.workers[which].contenders, 1, memory_order_relaxed);
         pthread_mutex_timedlock(&shmemi_ucx.workers[which].lock, &deadline);
