@@ -70,6 +70,7 @@ configure_in() {
 # Counting
 
 passed=0 failed=0 skipped=0
+recap='' # why tests failed, for the end of a log whose middle may be cut
 
 # step NAME COMMAND...: count it as one test. Status 77 is a skip.
 step() {
@@ -121,23 +122,28 @@ counted() {
         /^# SKIP: +[0-9]+$/ { skip += $3 }
         /^[0-9]+ passed, [0-9]+ failed, [0-9]+ skipped$/ { pass = $1; fail = $3; skip = $5 }
         END { print pass + 0, fail + 0, skip + 0 }' "$log")
-    rm "$log"
     if ((fail == 0 && (status != 0 || pass + skip == 0))); then
-        echo "FAIL: $* (status $status, with $pass tests passed)"
+        echo "FAIL: $* (status $status, with $pass tests passed)" | tee -a "$log"
         fail=1
     fi
+    ((fail == 0)) || recap+=$(abridge <"$log" | grep -vE '^(  tests/|SKIP: )' | tail -n 60)$'\n'
+    rm "$log"
     passed=$((passed + pass)) failed=$((failed + fail)) skipped=$((skipped + skip))
     ((fail == 0))
 }
 
 # run_tests DIRECTORY MAKE-ARGUMENT...: run a TAP target, and show why each failure failed.
 run_tests() {
+    local reasons
     rm -f "$1/test-suite.log"
     counted make -s --no-print-directory -C "$1" AM_COLOR_TESTS=no "${@:2}" && return
-    [[ ! -f $1/test-suite.log ]] || awk '
+    [[ -f $1/test-suite.log ]] || return
+    reasons=$(awk '
         /^(not ok|ERROR:|Bail out)/ { printf "%s%s\n", context, $0 }
         /^(not ok|ok|PASS:|FAIL:|SKIP:|ERROR:)/ { context = ""; lines = 0; next }
-        lines++ < 40 { context = context $0 "\n" }' "$1/test-suite.log" | head -n 600
+        lines++ < 40 { context = context $0 "\n" }' "$1/test-suite.log" | head -n 600)
+    echo "$reasons"
+    recap+=$(head -n 60 <<<"$reasons")$'\n'
     return 1
 }
 
@@ -158,6 +164,7 @@ run_stages() {
         echo "== $stage (at $SECONDS s)"
         "stage_$stage"
     done
+    [[ -z $recap ]] || printf '== the failures again\n%s' "$recap"
     echo "== done (at $SECONDS s)"
     finish
 }
