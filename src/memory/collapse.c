@@ -2,6 +2,8 @@
  *
  * What we rely on, of MADV_COLLAPSE on a memfd:
  * - It keeps the data, also while other processes use it, and refuses pages that are pinned.
+ * - While one process collapses a frame, it fails for others, and mincore shows them pages as
+ *   missing. So both are worth another try.
  * - It needs one page of the frame to exist, and commits the rest.
  * - The huge page goes on the NUMA node that has most of the small ones.
  * - Whoever maps the frame later gets the huge page, if the mapping is aligned. */
@@ -30,8 +32,9 @@ enum { TIME_SHARE = 50 };
 /* A page is of 4 KiB wherever a huge page is of 2 MiB. */
 enum { SMALL_PAGE = 4096, PAGES_PER_FRAME = HUGE_PAGE / SMALL_PAGE };
 
-/* A frame's state counts its failures, and then goes through these. */
-enum { MOST_FAILURES = 3, NEIGHBOURS_ARE_NEXT, SETTLED };
+/* A frame's state counts up with each failure: from 0 for this PE's own frame, and once that is
+ * huge, from NEIGHBOURS_ARE_NEXT for the neighbours' frames. */
+enum { MOST_FAILURES = 3, NEIGHBOURS_ARE_NEXT, SETTLED = NEIGHBOURS_ARE_NEXT + MOST_FAILURES };
 
 static const struct extent *const heap = &shmemi_memory.segments[SEGMENT_HEAP];
 
@@ -114,23 +117,25 @@ static bool neighbours_must_ask(void)
     return uname(&system) == 0 && strverscmp(system.release, "6.6") < 0;
 }
 
-/* The heap is symmetric, so the neighbours have probably collapsed the same frame by now. */
-static void remap_neighbours(size_t frame)
+/* The heap is symmetric, so the neighbours have probably collapsed the same frame by now.
+ * Returns false if one of them is left to do. */
+static bool remap_neighbours(size_t frame)
 {
+    bool is_done = true;
     for (int local_rank = 0; local_rank < shmemi_job.local_size; local_rank++) {
         char *start = local_address(local_rank, (struct place){SEGMENT_HEAP, frame * HUGE_PAGE});
-        if (local_rank != shmemi_job.local_rank && is_filled(start))
-            madvise(start, HUGE_PAGE, MADV_COLLAPSE);
+        if (local_rank != shmemi_job.local_rank)
+            is_done &= is_filled(start) && madvise(start, HUGE_PAGE, MADV_COLLAPSE) == 0;
     }
+    return is_done;
 }
 
 static void visit(size_t frame, int state_after_success)
 {
     char *start = heap->base + frame * HUGE_PAGE;
     const int state = state_of(frame);
-    if (state == NEIGHBOURS_ARE_NEXT) {
-        set_states(frame, frame + 1, SETTLED);
-        remap_neighbours(frame);
+    if (state >= NEIGHBOURS_ARE_NEXT && state < SETTLED) {
+        set_states(frame, frame + 1, remap_neighbours(frame) ? SETTLED : state + 1);
     } else if (state < MOST_FAILURES && is_filled(start)) {
         bool is_huge = madvise(start, HUGE_PAGE, MADV_COLLAPSE) == 0;
         set_states(frame, frame + 1, is_huge ? state_after_success : state + 1);

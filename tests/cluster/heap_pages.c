@@ -1,5 +1,6 @@
 /* What pages the heap has, by the kernel's account. The scripts choose the cases that suit the
  * system and SHMEM_HUGE_PAGES. */
+#include <errno.h>
 #include <glob.h>
 #include <linux/mempolicy.h>
 #include <stdio.h>
@@ -15,11 +16,51 @@
 
 const char *shmemi_huge_pages_description(void);
 
+int __real_madvise(void *start, size_t bytes, int advice);
+int __wrap_madvise(void *start, size_t bytes, int advice);
+int __real_mincore(void *start, size_t bytes, unsigned char *exists);
+int __wrap_mincore(void *start, size_t bytes, unsigned char *exists);
+
 #define MIB ((size_t)1 << 20)
 #define HUGE_PAGE (2 * MIB)
 #define LARGE (32 * MIB) /* a block whose pages go back when it is freed */
 
-enum { PAGE = 4096 };
+enum { PAGE = 4096, ADVICE_TO_COLLAPSE = 25 };
+
+/* While another process collapses a frame, the kernel refuses to do the same, and shows pages as
+ * missing. TEST_CONTENDED names a call that so fails at its first attempt on each address. Only the
+ * library's thread may get here with that name. */
+static bool is_contended(const char *call, void *start)
+{
+    static void *tried[64];
+    const char *contended = getenv("TEST_CONTENDED");
+    for (size_t i = 0; contended && strcmp(contended, call) == 0 && tried[i] != start; i++) {
+        EXPECT(i + 1 < LENGTH(tried));
+        if (!tried[i]) {
+            tried[i] = start;
+            return true;
+        }
+    }
+    return false;
+}
+
+int __wrap_madvise(void *start, size_t bytes, int advice)
+{
+    if (advice == ADVICE_TO_COLLAPSE && is_contended("madvise", start)) {
+        errno = EAGAIN;
+        return -1;
+    }
+    return __real_madvise(start, bytes, advice);
+}
+
+int __wrap_mincore(void *start, size_t bytes, unsigned char *exists)
+{
+    if (bytes == PAGE && is_contended("mincore", start)) {
+        *exists = 0;
+        return 0;
+    }
+    return __real_mincore(start, bytes, exists);
+}
 
 /* Of the whole heap that holds this address. The verbs library splits it into several mappings,
  * which have one inode. */
