@@ -2,10 +2,12 @@
  * Usage: process SCENARIO [NUMBER]. A PE that gets through its scenario prints "PE N done". */
 #include <fcntl.h>
 #include <fenv.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -150,10 +152,18 @@ static void exhaust_descriptors(void)
         continue;
 }
 
+/* UCX crashes if it cannot map a single page, so this leaves a little: too little for UCX's pools,
+ * or for malloc, which grows by 128 KiB or more. The filler is refused if another thread has taken
+ * that much since the size was read, where a tight limit would leave nothing. */
 static void exhaust_memory(void)
 {
-    size_t limit = process_memory("status", "VmSize") + MIB / 4;
-    setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit});
+    const size_t filler = 64 * MIB, left = 96 * 1024;
+    struct rlimit limit;
+    EXPECT(getrlimit(RLIMIT_AS, &limit) == 0);
+    do {
+        limit.rlim_cur = process_memory("status", "VmSize") + filler + left;
+        EXPECT(setrlimit(RLIMIT_AS, &limit) == 0);
+    } while (mmap(NULL, filler, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED);
 }
 
 /* PE 0 is the first to use the network, once a link says that PE 1 is ready. The PE of that number
@@ -181,8 +191,11 @@ static void run_out_of_descriptors(void)
     run_out(exhaust_descriptors);
 }
 
+/* With an arena for each thread, it would matter which thread serves the network. One that has its
+ * arena has 64 MiB in reserve. One that is too late for it maps a page for every block. */
 static void run_out_of_memory(void)
 {
+    EXPECT(mallopt(M_ARENA_MAX, 1));
     run_out(exhaust_memory);
 }
 
