@@ -152,6 +152,16 @@ static void exhaust_descriptors(void)
         continue;
 }
 
+/* UCX and PMIx do not check all their short allocations. These holes are too small for a pool. */
+static void leave_holes_for_malloc(void)
+{
+    static void *volatile blocks[64];
+    for (size_t i = 0; i < LENGTH(blocks); i++)
+        blocks[i] = malloc(16 * 1024);
+    for (size_t i = 0; i < LENGTH(blocks); i += 2)
+        free(blocks[i]);
+}
+
 /* UCX crashes if it cannot map a single page, so this leaves a little: too little for UCX's pools,
  * or for malloc, which grows by 128 KiB or more. The filler is refused if another thread has taken
  * that much since the size was read, where a tight limit would leave nothing. */
@@ -159,6 +169,7 @@ static void exhaust_memory(void)
 {
     const size_t filler = 64 * MIB, left = 96 * 1024;
     struct rlimit limit;
+    leave_holes_for_malloc();
     EXPECT(getrlimit(RLIMIT_AS, &limit) == 0);
     do {
         limit.rlim_cur = process_memory("status", "VmSize") + filler + left;
