@@ -50,11 +50,15 @@ const char *shmemi_launcher_variable(const char *name)
     return is_batch_script(pid) && started_with(pid, name, value) ? NULL : value;
 }
 
-static bool is_under_srun(void)
+static bool namespace_starts_with(const char *prefix)
 {
-    static const char prefix[] = "slurm.pmix.";
     const char *namespace = getenv("PMIX_NAMESPACE");
     return namespace && strncmp(namespace, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_under_srun(void)
+{
+    return namespace_starts_with("slurm.pmix.");
 }
 
 /* Open MPI 5.0 cannot start once somebody else has started PMIx. If the program links it, opening a
@@ -74,6 +78,20 @@ void shmemi_before_pmix_init(void)
 bool shmemi_fence_must_collect(void)
 {
     return is_under_srun();
+}
+
+/* Open MPI 5.0.11 with PMIx 5.0.8: a look-up travels to the other node, whatever was collected. If
+ * the job fails meanwhile, the launcher uses freed memory for the answer, and may never exit. */
+bool shmemi_look_ups_endanger_launcher(void)
+{
+    return namespace_starts_with("prte");
+}
+
+/* By then the other PEs have usually come to wait for this one, and make no more first contacts. */
+void shmemi_let_look_ups_end(void)
+{
+    if (shmemi_look_ups_endanger_launcher())
+        sleep_for(300 * MILLISECOND);
 }
 
 static bool has_unread_output(int fd)

@@ -6,6 +6,7 @@
 #include "base/module.h"
 #include "job/job.h"
 #include "job/launcher.h"
+#include "job/workarounds.h"
 #include "kernel/fpenv.h"
 #include "memory/own.h"
 #include "transport/watchdog.h"
@@ -83,11 +84,22 @@ bool shmemi_net_start(void (*before_unload)(void), struct problem *problem)
     return !has_problem(problem);
 }
 
+/* Programs often fail as soon as they start, just when the heartbeat would look for its address.
+ * PMIx keeps what has been read. */
+static void read_heartbeat_address_early(void)
+{
+    if (next_in_ring() >= 0)
+        free(shmemi_launcher_read(address_topic, next_in_ring(), NULL));
+    shmemi_launcher_barrier();
+}
+
 void shmemi_net_join(void)
 {
     address_topic = shmemi_launcher_new_topic();
     shmemi_launcher_publish(address_topic, ANY_PE, own_address, own_address_bytes);
     shmemi_launcher_exchange();
+    if (shmemi_look_ups_endanger_launcher())
+        read_heartbeat_address_early();
     if (next_in_ring() >= 0)
         shmemi_watchdog_add_heartbeat(send_heartbeat);
 }

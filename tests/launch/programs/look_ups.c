@@ -4,6 +4,8 @@
 #include <pmix.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "support/testing.h"
 
@@ -15,6 +17,13 @@ pmix_status_t PMIx_Get(const pmix_proc_t *proc, const char key[], const pmix_inf
     static _Thread_local bool is_inside; /* PMIx calls itself */
     __typeof__(PMIx_Get) *get;
     *(void **)&get = dlsym(RTLD_NEXT, "PMIx_Get");
+    /* Open MPI 5 may hang if the job ends during a look-up, so the heartbeat must not need one. */
+    const pmix_info_t from_cache = {.key = PMIX_OPTIONAL,
+                                    .value = {.type = PMIX_BOOL, .data.flag = true}};
+    if (gettid() != getpid() && strstr(key, "reproshmem") && strstr(proc->nspace, "prterun")) {
+        info = &from_cache;
+        ninfo = 1;
+    }
     const bool was_inside = is_inside;
     look_ups += !was_inside;
     is_inside = true;
