@@ -46,7 +46,6 @@ void shmemi_launcher_abort(int status)
 {
     if (!can_call_pmix())
         return;
-    shmemi_let_look_ups_end();
     shmemi_before_pmix_abort();
     PMIx_Abort(status, NULL, NULL, 0);
 }

@@ -107,6 +107,7 @@ static bool has_unread_output(int fd)
 void shmemi_before_pmix_abort(void)
 {
     enum { MOST_LOOKS = 200 };
+    shmemi_let_look_ups_end();
     if (!is_under_srun())
         return;
     for (int look = 0; look < MOST_LOOKS &&

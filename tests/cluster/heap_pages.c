@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "job/machine.h"
 #include "support/testing.h"
 
 const char *shmemi_huge_pages_description(void);
@@ -25,7 +26,7 @@ int __wrap_mincore(void *start, size_t bytes, unsigned char *exists);
 #define HUGE_PAGE (2 * MIB)
 #define LARGE (32 * MIB) /* a block whose pages go back when it is freed */
 
-enum { PAGE = 4096, ADVICE_TO_COLLAPSE = 25 };
+enum { PAGE = 4096 };
 
 /* While another process collapses a frame, the kernel refuses to do the same, and shows pages as
  * missing. TEST_CONTENDED names a call that so fails at its first attempt on each address. Only the
@@ -46,7 +47,7 @@ static bool is_contended(const char *call, void *start)
 
 int __wrap_madvise(void *start, size_t bytes, int advice)
 {
-    if (advice == ADVICE_TO_COLLAPSE && is_contended("madvise", start)) {
+    if (advice == MADV_COLLAPSE && is_contended("madvise", start)) {
         errno = EAGAIN;
         return -1;
     }
