@@ -1,4 +1,4 @@
-/* What the writer and the reader of a trace share. docs/divergence.md describes the format. */
+/* What the writer and the reader of a trace share. docs/trace-format.md describes the format. */
 #ifndef TRACE_FORMAT_H
 #define TRACE_FORMAT_H
 
@@ -14,13 +14,27 @@
 #define TRACE_MAGIC "reproshmem-trace"
 #define TRACE_FILE_PATTERN "%s/pe-%d.trace"
 
+/* A file is named DIRECTORY/STEM-N.trace. A hybrid program writes both kinds. */
+#define TRACE_PE_STEM "pe"
+#define TRACE_RANK_STEM "rank"
+
 enum {
     TRACE_VERSION = 1,
     TRACE_LINE_SIZE = 16384, /* holds PATH_MAX escaped bytes */
     TRACE_NAME_SIZE = 96,    /* of a team or a routine, with its terminator */
     TRACE_BUILD_ID_SIZE = 65,
     TRACE_MAX_OBJECTS = 1024,
+    TRACE_MAX_CALLERS = 8,
+    TRACE_MAX_VALUES = 16, /* a result with more reals is sampled and summarized */
 };
+
+/* Which of a result's reals a record has as its value number i. */
+static inline uint64_t trace_value_index(uint64_t reals, unsigned i)
+{
+    if (reals <= TRACE_MAX_VALUES)
+        return i;
+    return reals / TRACE_MAX_VALUES * i + reals % TRACE_MAX_VALUES * i / TRACE_MAX_VALUES;
+}
 
 /* Seeding with the record's place in its file makes a lost or moved line fail too. */
 static inline uint32_t trace_check(const char *text, size_t length, uint64_t records_before)
