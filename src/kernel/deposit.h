@@ -45,10 +45,11 @@ TEMPLATE vec_f64 product_error(vec_f64 x, vec_f64 y, vec_f64 product)
 #if HAVE_FMA
     return (vec_f64)NATIVE_FMA(x, y, -product);
 #else
-    /* Dekker's product, on halves of 26 bits. */
-    const uint64_t half = UINT64_C(1) << 26;
-    vec_f64 x_high = (vec_f64)(((vec)x + half) & ~(2 * half - 1)), x_low = x - x_high;
-    vec_f64 y_high = (vec_f64)(((vec)y + half) & ~(2 * half - 1)), y_low = y - y_high;
+    /* Dekker's product, on halves of 26 bits. A tie goes towards zero. Otherwise the subnormal
+     * 2^-1048 would get an upper half of twice its size, and the first difference could round. */
+    const uint64_t low_bits = (UINT64_C(1) << 27) - 1, below_half = low_bits / 2;
+    vec_f64 x_high = (vec_f64)(((vec)x + below_half) & ~low_bits), x_low = x - x_high;
+    vec_f64 y_high = (vec_f64)(((vec)y + below_half) & ~low_bits), y_low = y - y_high;
     return x_high * y_high - product + x_high * y_low + x_low * y_high + x_low * y_low;
 #endif
 }

@@ -154,6 +154,29 @@ static void zero_times_the_largest(void)
     }
 }
 
+/* Without fused operations a product is taken apart into halves, and those of a subnormal are not
+ * balanced. Each subnormal near a power of two meets factors whose upper half rounds up. */
+static void subnormal_factors(void)
+{
+    enum { COUNT = 64 };
+    static const double factors[] = {0x1.fffffffffffffp300, 0x1.ffffffc000001p300,
+                                     0x1.ffffff4000001p300, 0x1.0000004000001p300};
+    double x[COUNT], y[COUNT];
+    for (int bit = 1; bit < DBL_MANT_DIG; bit++) {
+        for (size_t round = 0; round < 2 * 3 * LENGTH(factors); round++) {
+            struct arrays a = {TYPE_DOUBLE, SHAPE_TINY, COUNT, sizeof *x,
+                               (char *)x,   (char *)y,  {0}};
+            for (size_t i = 0; i < COUNT; i++) {
+                (round % 2 ? x : y)[i] = double_from_bits((UINT64_C(1) << bit) - 1 + round / 2 % 3);
+                (round % 2 ? y : x)[i] = factors[round / 6];
+            }
+            struct accum accum = {0};
+            engine->array_exact(TYPE_DOUBLE, &accum, x, y, COUNT);
+            expect_result(&a, OP_EXACT_SUM, &(double){accum_to_double(&accum)});
+        }
+    }
+}
+
 static void strided_sums(void)
 {
     for (int round = 0; round < 4 * 4 * SHAPE_COUNT; round += 1 + round % 2 * 2) {
@@ -219,6 +242,7 @@ static void fast_sums(void)
 ON_EACH_ISA(exact_sums)
 ON_EACH_ISA(plateaus)
 ON_EACH_ISA(zero_times_the_largest)
+ON_EACH_ISA(subnormal_factors)
 ON_EACH_ISA(strided_sums)
 ON_EACH_ISA(extremes)
 ON_EACH_ISA(fast_sums)
@@ -229,6 +253,7 @@ int main(void)
         EACH_ISA("exact sums agree with MPFR under any cut and order", exact_sums),
         EACH_ISA("exact sums bear a jump of any size", plateaus),
         EACH_ISA("zero times the largest double keeps its sign", zero_times_the_largest),
+        EACH_ISA("products with a subnormal factor are exact", subnormal_factors),
         EACH_ISA("strided sums agree with MPFR under any controls", strided_sums),
         EACH_ISA("max and min are right under any controls", extremes),
         EACH_ISA("fast sums take every term once", fast_sums),
