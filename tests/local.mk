@@ -20,7 +20,9 @@ endif
 
 UNIT_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tests $(TEST_CFLAGS)
 
-EXTRA_DIST += tests/cunit_tap.h tests/harness.sh
+ORACLE = tests/common/oracle.c tests/common/oracle.h
+EXTRA_DIST += tests/common/basics.h tests/common/controls.h tests/common/splitmix.h \
+	tests/cunit_tap.h tests/harness.sh
 
 include tests/launch/local.mk
 include tests/long/local.mk

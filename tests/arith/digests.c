@@ -6,7 +6,7 @@
 
 #include "../box/sample.h"
 #include "arith/wide.h"
-#include "controls.h"
+#include "../common/controls.h"
 #include "each.h"
 #include "kernel/box_fields.h"
 #include "kernel/fpenv.h"

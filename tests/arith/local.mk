@@ -8,8 +8,8 @@ TESTS += $(ARITH_TESTS)
 EXTRA_DIST += tests/arith/accum-v1.bin tests/arith/digests.c tests/arith/lane_loops.h
 
 check_LTLIBRARIES += tests/arith/libsupport.la
-tests_arith_libsupport_la_SOURCES = tests/arith/controls.h tests/arith/each.h tests/arith/oracle.c \
-	tests/arith/oracle.h tests/arith/samples.c tests/arith/samples.h tests/arith/support.h
+tests_arith_libsupport_la_SOURCES = tests/arith/each.h tests/arith/expected.c tests/arith/expected.h \
+	tests/arith/samples.c tests/arith/samples.h tests/arith/support.h $(ORACLE)
 tests_arith_libsupport_la_CPPFLAGS = $(UNIT_CPPFLAGS)
 ARITH_TEST_LIBS = tests/arith/libsupport.la libkernel.la $(TEST_LIBS) -lm
 

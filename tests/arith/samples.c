@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../common/splitmix.h"
+
 static _Thread_local uint64_t state;
 
 void seed_random(uint64_t seed)
@@ -10,13 +12,9 @@ void seed_random(uint64_t seed)
     state = seed;
 }
 
-/* SplitMix64 */
 uint64_t random_bits(void)
 {
-    uint64_t z = state += UINT64_C(0x9e3779b97f4a7c15);
-    z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
-    return z ^ z >> 31;
+    return splitmix_next(&state);
 }
 
 size_t random_below(size_t limit)

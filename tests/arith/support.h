@@ -5,15 +5,14 @@
 #include <stdlib.h>
 
 #include "arith/wide.h"
-#include "controls.h"
+#include "../common/basics.h"
+#include "../common/controls.h"
 #include "cunit_tap.h"
 #include "each.h"
 #include "kernel/fpenv.h"
 #include "kernel/kernel.h"
-#include "oracle.h"
+#include "expected.h"
 #include "samples.h"
-
-#define LENGTH(array) (sizeof(array) / sizeof *(array))
 
 static const struct engine *const engine = &shmemi_host_engine;
 
@@ -23,11 +22,9 @@ typedef union {
     unsigned char bytes[16];
 } element;
 
-/* ARITH_SEED picks other inputs, for long runs. */
 static inline void seed_test(void)
 {
-    const char *seed = getenv("ARITH_SEED");
-    seed_random(seed ? strtoull(seed, NULL, 0) : 1);
+    seed_random(test_seed());
 }
 
 static inline void print_bits(const char *label, const void *value, size_t size)

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "../common/basics.h"
+
 /* A failed expectation ends the process, and so the job. */
 #define EXPECT(condition) ((condition) ? (void)0 : fail_at(__FILE__, __LINE__, #condition))
 
@@ -14,13 +16,6 @@ static inline _Noreturn void fail_at(const char *file, int line, const char *con
     printf("%s:%d: expected %s\n", file, line, condition);
     fflush(stdout);
     _exit(EXIT_FAILURE);
-}
-
-/* TEST_SEED picks other inputs, for long runs. */
-static inline unsigned long long test_seed(void)
-{
-    const char *seed = getenv("TEST_SEED");
-    return seed ? strtoull(seed, NULL, 0) : 1;
 }
 
 #endif

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../arith/oracle.h"
+#include "../arith/expected.h"
 
 struct recipe recipe_for_round(int round)
 {

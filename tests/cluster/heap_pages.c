@@ -22,7 +22,6 @@ int __wrap_madvise(void *start, size_t bytes, int advice);
 int __real_mincore(void *start, size_t bytes, unsigned char *exists);
 int __wrap_mincore(void *start, size_t bytes, unsigned char *exists);
 
-#define MIB ((size_t)1 << 20)
 #define HUGE_PAGE (2 * MIB)
 #define LARGE (32 * MIB) /* a block whose pages go back when it is freed */
 

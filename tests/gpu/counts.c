@@ -2,9 +2,9 @@
  * counts, because the first may allocate. */
 #include <stdio.h>
 
+#include "../common/basics.h"
 #include "scenarios.h"
 
-enum { MIB = 1 << 20 };
 
 static struct standin_counts before, after;
 

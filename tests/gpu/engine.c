@@ -16,11 +16,12 @@
 #include <unistd.h>
 
 #include "../arith/each.h"
+#include "../common/basics.h"
 #include "arith/wide.h"
 #include "cunit_tap.h"
 #include "kernel/kernel.h"
 
-enum { SKIPPED = 77, MIB = 1 << 20 };
+enum { SKIPPED = 77 };
 
 const struct gpu_module *module;
 const struct engine *gpu, *host = &shmemi_host_engine;

@@ -1,7 +1,7 @@
 /* How much of the GPU the device heap takes, and how PEs reach each other's. */
+#include "../common/basics.h"
 #include "scenarios.h"
 
-enum { MIB = 1 << 20 };
 
 static size_t free_on_gpu(void)
 {

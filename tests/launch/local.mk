@@ -19,11 +19,11 @@ tests_launch_libsupport_la_SOURCES = \
 	tests/launch/support/buffers.c tests/launch/support/buffers.h \
 	tests/launch/support/controls.c tests/launch/support/controls.h \
 	tests/launch/support/exchanges.c tests/launch/support/exchanges.h \
-	tests/launch/support/oracle.c tests/launch/support/oracle.h tests/launch/support/problem.c \
+	tests/launch/support/answer.c tests/launch/support/answer.h tests/launch/support/problem.c \
 	tests/launch/support/problem.h tests/launch/support/routines.c \
 	tests/launch/support/routines.h tests/launch/support/sends.h tests/launch/support/testing.c \
 	tests/launch/support/testing.h tests/launch/support/types.h tests/launch/support/values.c \
-	tests/launch/support/values.h
+	tests/launch/support/values.h $(ORACLE)
 
 check_PROGRAMS += tests/launch/arithmetic
 tests_launch_arithmetic_SOURCES = \

@@ -2,7 +2,7 @@
  * Usage: reductions ROUNDS */
 #include <shmemx_mpi.h>
 
-#include "../arith/controls.h"
+#include "../common/controls.h"
 #include "../box/expect.h"
 #include "../box/trial.h"
 

@@ -2,11 +2,11 @@
 #ifndef TESTS_UNIT_RANDOM_H
 #define TESTS_UNIT_RANDOM_H
 
-#include "base/common.h"
+#include "common/splitmix.h"
 
 static inline uint64_t random_below(uint64_t *state, uint64_t bound)
 {
-    return hash_word(2026, ++*state) % bound;
+    return splitmix_next(state) % bound;
 }
 
 #endif

@@ -7,9 +7,8 @@
 
 #include "base/parse.h"
 #include "base/wait.h"
+#include "common/basics.h"
 #include "cunit_tap.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 static void sizes_are_read_exactly(void)
 {
@@ -23,7 +22,7 @@ static void sizes_are_read_exactly(void)
         {"100 B", 100},      {"0.0001", 1},         {"128T", (uint64_t)1 << 47},
         {"1e-999999999", 1}, {"+2.K", 2048},        {"1.00000000000000000000000001k", 1025},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    for (size_t i = 0; i < LENGTH(cases); i++) {
         uint64_t bytes = UINT64_MAX;
         CU_ASSERT(shmemi_parse_size(cases[i].text, &bytes) && bytes == cases[i].bytes);
     }
@@ -34,7 +33,7 @@ static void bad_sizes_are_refused(void)
     static const char *const texts[] = {"abc",   "-1",  "1,5G", "9999999T", "",
                                         ".",     "G",   "1x",   "0x10",     "1 2",
                                         "1.2.3", "inf", "1e99", "1e",       "18446744073709551617"};
-    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+    for (size_t i = 0; i < LENGTH(texts); i++) {
         uint64_t bytes = 7;
         CU_ASSERT(!shmemi_parse_size(texts[i], &bytes) && bytes == 7);
     }
@@ -159,7 +158,7 @@ static void names_from_memory_get_the_right_one(void)
         {"SHMEM_WAIT_WARNING", "5", "WAIT_WARN"},
         {"SHMEM_ALGO", "flat", "ALGORITHM"},
     };
-    for (size_t i = 0; i < COUNT_OF(cases); i++)
+    for (size_t i = 0; i < LENGTH(cases); i++)
         CU_ASSERT(suggests(cases[i][0], cases[i][1], cases[i][2]));
 }
 
@@ -177,7 +176,7 @@ static void other_names_get_no_warning(void)
         "SHMEM_PATH", "SHMEM_DIR", "SHMEM_HOME", "SHMEM_INC", "SHMEM_LIB", "SHMEM_SIZE",
         "SHMEM_MODULE", "SHMEM_MODEL", "REPROSHMEM_VERSION", "SMA_MODE", "SHMEM_", "SHMEM__",
         "MODE"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
+    for (size_t i = 0; i < LENGTH(names); i++)
         CU_ASSERT(suggests(names[i], "1", NULL));
     CU_ASSERT(suggests("SHMEM_REDUCE_TRACE", "exact", NULL));
     CU_ASSERT(suggests("SOLVER_MODE", "exact", NULL));

@@ -8,14 +8,12 @@
 #include <memory>
 #include <type_traits>
 
+#include "../../common/splitmix.h"
 #include "common.h"
 
 inline __host__ __device__ uint64_t random_bits(uint64_t stream, uint64_t index)
 {
-    uint64_t bits = (index + (stream << 40) + 1) * 0x9e3779b97f4a7c15U;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-    return bits ^ bits >> 31;
+    return splitmix_at(index + (stream << 40));
 }
 
 /* Numbers of either sign, with any fraction, and exponents from lowest up to but not highest. */

@@ -15,7 +15,6 @@
 
 #include "support/testing.h"
 
-#define MIB ((size_t)1 << 20)
 
 enum completion { BY_BARRIER, BY_QUIET, BY_PE_QUIET, BY_FENCE, BY_SIGNAL, BY_LOCK, COMPLETIONS };
 

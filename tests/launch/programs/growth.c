@@ -9,7 +9,6 @@
 
 #include "support/testing.h"
 
-enum { KIB = 1024 };
 
 /* This counts the pages of neighbours that the PE has read, too. */
 static size_t shared_memory(void)
@@ -94,7 +93,7 @@ static struct rlimit allow_only(size_t bytes)
  * such that a greedy request cannot be met from another thread's arena. */
 static void sums_by_key_take_the_size_of_the_values(void)
 {
-    enum { COUNT = 4000000, MOST_KEYS = COUNT / 17, SLACK = 6 * KIB * KIB };
+    enum { COUNT = 4000000, MOST_KEYS = COUNT / 17, SLACK = 6 * MIB };
     if (my_pe != 0)
         return;
     int32_t *keys = allocate(COUNT, sizeof *keys);
@@ -128,7 +127,7 @@ const char *__asan_default_options(void)
 static void a_plan_without_memory_is_refused(void)
 {
     shmemx_key_plan_t plan = (shmemx_key_plan_t)&plan;
-    struct rlimit old = allow_only((size_t)100 * KIB * KIB);
+    struct rlimit old = allow_only(100 * MIB);
     int status = shmemx_key_plan_create(&plan, INT32_MAX, (int32_t[]){1, 0}, 2);
     EXPECT(setrlimit(RLIMIT_AS, &old) == 0);
     EXPECT(status != 0 && plan == SHMEMX_KEY_PLAN_INVALID);

@@ -74,7 +74,6 @@ int posix_memalign(void **memory, size_t alignment, size_t size)
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 #endif
 
-enum { MIB = 1 << 20 };
 
 static bool uses_network(void)
 {
@@ -202,7 +201,7 @@ static void teams_and_contexts_give_memory_back(void)
 static void the_heap_is_reserved_but_not_committed(void)
 {
     size_t resident = process_memory("status", "VmRSS");
-    char *block = shmem_malloc((size_t)256 * MIB);
+    char *block = shmem_malloc(256 * MIB);
     EXPECT(block);
     block[200 * MIB] = 1;
     EXPECT(process_memory("status", "VmRSS") < resident + 16 * MIB);

@@ -75,7 +75,7 @@ void expect_answer(const struct trial *trial, const char *what, const void *resu
         FAIL("%s of %zu %ss, %s, member %d of %d with %zu from %zu, controls %u: %a, not %a", what,
              trial->total, trial->format == &float_format ? "float" : "double",
              mode_names[trial->group.mode], trial->group.rank, trial->group.size, trial->count,
-             trial->first, trial->controls, (double)load_real(trial->format, result),
+             trial->first, trial->controls, (double)read_real(trial->format, result),
              (double)answer.value);
 }
 

@@ -7,7 +7,7 @@
 /* One call's circumstances, on which all members agree but for `controls`. */
 struct trial {
     struct group group;
-    const struct format *format;
+    const struct real_format *format;
     struct random random;
     size_t total;
     size_t bounds[MAX_MEMBERS + 1]; /* member r has the values from bounds[r] to bounds[r + 1] */

@@ -157,7 +157,7 @@ static void check_whole_numbers(struct trial *trial)
         sum += value;
         squares += value * value;
         if (i - trial->first < trial->count)
-            store_real(trial->format, (char *)x + (i - trial->first) * size, value);
+            write_real(trial->format, (char *)x + (i - trial->first) * size, value);
     }
     CALL(trial, global_sum, result, x, trial->count);
     expect_answer(trial, "global_sum", result, (struct answer){sum, 0});

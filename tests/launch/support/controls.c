@@ -3,19 +3,13 @@
 #include <fenv.h>
 #include <fpu_control.h>
 
+#include "common/controls.h"
 #include "testing.h"
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
 
-enum { MXCSR_FLAGS = 0x3f, MXCSR_FTZ_AND_DAZ = 0x8040 };
-
-static uint64_t read_controls(void)
-{
-    fpu_control_t x87;
-    _FPU_GETCW(x87);
-    return (uint64_t)x87 << 32 | (_mm_getcsr() & ~(unsigned)MXCSR_FLAGS);
-}
+enum { MXCSR_FTZ_AND_DAZ = 0x8040 };
 
 static void set_machine_controls(unsigned controls)
 {
@@ -30,13 +24,6 @@ static void set_machine_controls(unsigned controls)
 }
 #else
 enum { FPCR_FZ = 1 << 24 };
-
-static uint64_t read_controls(void)
-{
-    fpu_control_t fpcr;
-    _FPU_GETCW(fpcr);
-    return fpcr;
-}
 
 static void set_machine_controls(unsigned controls)
 {
@@ -66,6 +53,6 @@ void expect_controls_kept(void)
     /* An exception left pending on the x87 would trap at the caller's next operation. */
     volatile long double probe = 1;
     probe = probe + probe;
-    fesetenv(FE_DFL_ENV);
+    set_default_controls();
     EXPECT(found == controls_set);
 }

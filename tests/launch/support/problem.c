@@ -14,26 +14,6 @@ static size_t contributors(const struct problem *problem)
     return (size_t)(form == INSCAN ? rank + 1 : form == EXSCAN ? rank : problem->group.size);
 }
 
-static uint64_t combine_integers(enum operation operation, uint64_t a, uint64_t b, uint64_t sign)
-{
-    switch (operation) {
-    case AND:
-        return a & b;
-    case OR:
-        return a | b;
-    case XOR:
-        return a ^ b;
-    case MAX:
-        return (a ^ sign) > (b ^ sign) ? a : b;
-    case MIN:
-        return (a ^ sign) < (b ^ sign) ? a : b;
-    case SUM:
-        return a + b;
-    default:
-        return a * b;
-    }
-}
-
 /* Random bits, but such that a long AND, OR or product does not come to a constant. */
 static uint64_t random_integer(struct random *random, enum operation operation)
 {
@@ -67,7 +47,7 @@ static void pose_integers(struct problem *problem, size_t column, struct random 
 static void answer_product(const struct problem *problem, struct answer *answers,
                            real values[2][MAX_MEMBERS], size_t parts)
 {
-    const struct format *format = problem->routine->element->format;
+    const struct real_format *format = problem->routine->element->format;
     size_t count = contributors(problem);
     real product[2] = {tree_product(format, values[0], count), 0};
     if (parts == 2)
@@ -83,7 +63,7 @@ static void answer_product(const struct problem *problem, struct answer *answers
 static void pose_reals(struct problem *problem, size_t column, enum flavour flavour,
                        struct random *random)
 {
-    const struct format *format = problem->routine->element->format;
+    const struct real_format *format = problem->routine->element->format;
     enum operation operation = problem->routine->operation;
     size_t parts = problem->routine->element->size / format->size;
     size_t count = contributors(problem);
@@ -107,7 +87,7 @@ static void pose_reals(struct problem *problem, size_t column, enum flavour flav
         answers[0] = (struct answer){(operation == MAX ? maximum : minimum)(values[0], count), 0};
 
     for (size_t part = 0; part < parts; part++)
-        store_real(format, problem->output + (column * parts + part) * format->size,
+        write_real(format, problem->output + (column * parts + part) * format->size,
                    answers[part].value);
 }
 

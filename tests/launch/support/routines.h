@@ -2,10 +2,9 @@
 #ifndef TESTS_ROUTINES_H
 #define TESTS_ROUTINES_H
 
-#include "oracle.h"
+#include "answer.h"
 #include "testing.h"
 
-enum operation { AND, OR, XOR, MAX, MIN, SUM, PROD };
 enum form { REDUCE, TO_ALL, INSCAN, EXSCAN };
 
 /* The caller's view of a team or, for TO_ALL, of an active set. */
@@ -24,7 +23,7 @@ struct group world_in_mode(shmemx_reduce_mode_t mode);
 struct element {
     size_t size;
     bool is_signed;
-    const struct format *format; /* NULL for integers */
+    const struct real_format *format; /* NULL for integers */
 };
 
 struct routine {

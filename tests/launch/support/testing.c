@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/splitmix.h"
+
 int my_pe, n_pes, next_pe, previous_pe;
 bool thorough;
 struct random agreed, own;
@@ -29,13 +31,9 @@ void fail(const char *file, int line, const char *format, ...)
     _exit(EXIT_FAILURE);
 }
 
-/* SplitMix64. */
 uint64_t random_bits(struct random *random)
 {
-    uint64_t bits = random->state += 0x9e3779b97f4a7c15U;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-    return bits ^ bits >> 31;
+    return splitmix_next(&random->state);
 }
 
 size_t random_below(struct random *random, size_t limit)
@@ -159,8 +157,7 @@ static void run_case(const struct test_case *test)
 
 int run_cases(int argc, char **argv, int thread_level, const struct test_case *const *tables)
 {
-    const char *seed = getenv("TEST_SEED");
-    job_seed = seed ? strtoull(seed, NULL, 10) : 1;
+    job_seed = test_seed();
     thorough = getenv("TEST_THOROUGH") != NULL;
 
     int provided = -1;

@@ -9,7 +9,7 @@
 #include <shmem.h>
 #include <shmemx.h>
 
-#define LENGTH(array) (sizeof(array) / sizeof *(array))
+#include "../../common/basics.h"
 
 /* A failed expectation ends the PE, and so the job. */
 #define EXPECT(condition) ((condition) ? (void)0 : fail(__FILE__, __LINE__, "%s", #condition))

@@ -19,7 +19,7 @@ static int random_between(struct random *random, int low, int high)
 }
 
 /* At least 2^low and below 2^high in magnitude, before rounding. */
-static real random_value(struct random *random, const struct format *format, int low, int high)
+static real random_value(struct random *random, const struct real_format *format, int low, int high)
 {
     real mantissa = (real)(random_bits(random) | 1ULL << 63) * 0x1p-63L;
     mantissa += (real)random_bits(random) * 0x1p-128L;
@@ -30,7 +30,7 @@ static real random_value(struct random *random, const struct format *format, int
     return rounded(format, ldexpl(mantissa, random_between(random, low, high - 1)));
 }
 
-static real one_value(struct random *random, const struct format *format, enum flavour flavour)
+static real one_value(struct random *random, const struct real_format *format, enum flavour flavour)
 {
     switch (flavour) {
     case SUBNORMAL:
@@ -62,7 +62,7 @@ static void cancel_all_but(real *values, size_t count, size_t kept)
     }
 }
 
-static void make_tie(struct random *random, const struct format *format, real *values, size_t count)
+static void make_tie(struct random *random, const struct real_format *format, real *values, size_t count)
 {
     cancel_all_but(values, count, 3);
     int half_ulp = ilogbl(values[0]) - format->digits;
@@ -74,7 +74,7 @@ static void make_tie(struct random *random, const struct format *format, real *v
     }
 }
 
-static void sprinkle(struct random *random, const struct format *format, enum flavour flavour,
+static void sprinkle(struct random *random, const struct real_format *format, enum flavour flavour,
                      real *values, size_t count)
 {
     static const real specials[] = {NAN, INFINITY, -INFINITY, INFINITY, -INFINITY, 0.0L, -0.0L};
@@ -85,7 +85,7 @@ static void sprinkle(struct random *random, const struct format *format, enum fl
     }
 }
 
-void random_values(struct random *random, const struct format *format, enum flavour flavour,
+void random_values(struct random *random, const struct real_format *format, enum flavour flavour,
                    real *values, size_t count)
 {
     if (count == 0)
@@ -127,11 +127,11 @@ void shuffle(struct random *random, real *x, real *y, size_t count)
     }
 }
 
-void store_input(struct random *random, const struct format *format, void *bytes, real value)
+void store_input(struct random *random, const struct real_format *format, void *bytes, real value)
 {
     unsigned char *byte = bytes;
     uint64_t noise = random_bits(random);
-    store_real(format, bytes, value);
+    write_real(format, bytes, value);
     memset(byte + format->significant_bytes, 0x5a, format->size - format->significant_bytes);
     if (!isnan(value))
         return;

@@ -2,7 +2,7 @@
 #ifndef TESTS_VALUES_H
 #define TESTS_VALUES_H
 
-#include "oracle.h"
+#include "answer.h"
 #include "testing.h"
 
 enum flavour {
@@ -23,11 +23,11 @@ enum flavour {
 
 /* One whose sum the mode pins down. */
 enum flavour random_flavour(struct random *random, shmemx_reduce_mode_t mode);
-void random_values(struct random *random, const struct format *format, enum flavour flavour,
+void random_values(struct random *random, const struct real_format *format, enum flavour flavour,
                    real *values, size_t count);
 /* y may be NULL; otherwise it moves along with x. */
 void shuffle(struct random *random, real *x, real *y, size_t count);
-/* Like store_real, but a NaN gets any sign and payload, and padding is left dirty. */
-void store_input(struct random *random, const struct format *format, void *bytes, real value);
+/* Like write_real, but a NaN gets any sign and payload, and padding is left dirty. */
+void store_input(struct random *random, const struct real_format *format, void *bytes, real value);
 
 #endif

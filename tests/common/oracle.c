@@ -3,16 +3,15 @@
 #include <float.h>
 #include <math.h>
 #include <mpfr.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "testing.h"
-
-const struct format float_format = {sizeof(float), sizeof(float), FLT_MANT_DIG,
+const struct real_format float_format = {sizeof(float), sizeof(float), FLT_MANT_DIG,
                                     FLT_MIN_EXP - FLT_MANT_DIG, FLT_MAX_EXP};
-const struct format double_format = {sizeof(double), sizeof(double), DBL_MANT_DIG,
+const struct real_format double_format = {sizeof(double), sizeof(double), DBL_MANT_DIG,
                                      DBL_MIN_EXP - DBL_MANT_DIG, DBL_MAX_EXP};
-const struct format long_double_format = {sizeof(real), LDBL_MANT_DIG == 64 ? 10 : sizeof(real),
+const struct real_format long_double_format = {sizeof(real), LDBL_MANT_DIG == 64 ? 10 : sizeof(real),
                                           LDBL_MANT_DIG, LDBL_MIN_EXP - LDBL_MANT_DIG,
                                           LDBL_MAX_EXP};
 
@@ -22,7 +21,7 @@ union any_real {
     real as_real;
 };
 
-real load_real(const struct format *format, const void *bytes)
+real read_real(const struct real_format *format, const void *bytes)
 {
     union any_real value;
     memcpy(&value, bytes, format->size);
@@ -31,7 +30,7 @@ real load_real(const struct format *format, const void *bytes)
     return format == &double_format ? value.as_double : value.as_real;
 }
 
-void store_real(const struct format *format, void *bytes, real value)
+void write_real(const struct real_format *format, void *bytes, real value)
 {
     union any_real stored;
     if (isnan(value))
@@ -46,21 +45,21 @@ void store_real(const struct format *format, void *bytes, real value)
     memcpy(bytes, &stored, format->significant_bytes);
 }
 
-real rounded(const struct format *format, real value)
+real rounded(const struct real_format *format, real value)
 {
     if (format == &float_format)
         return (float)value;
     return format == &double_format ? (double)value : value;
 }
 
-real add_in(const struct format *format, real a, real b)
+static real add_in(const struct real_format *format, real a, real b)
 {
     if (format == &float_format)
         return (float)a + (float)b;
     return format == &double_format ? (double)a + (double)b : a + b;
 }
 
-real multiply_in(const struct format *format, real a, real b)
+static real multiply_in(const struct real_format *format, real a, real b)
 {
     if (format == &float_format)
         return (float)a * (float)b;
@@ -75,16 +74,23 @@ static size_t left_half(size_t count)
     return half;
 }
 
-real tree_sum(const struct format *format, const real *values, size_t count)
+real tree_dot(const struct real_format *format, const real *x, const real *y, size_t count)
 {
-    if (count <= 1)
-        return count ? values[0] : 0;
+    if (count == 0)
+        return 0;
+    if (count == 1)
+        return y ? multiply_in(format, x[0], y[0]) : x[0];
     size_t half = left_half(count);
-    return add_in(format, tree_sum(format, values, half),
-                  tree_sum(format, values + half, count - half));
+    return add_in(format, tree_dot(format, x, y, half),
+                  tree_dot(format, x + half, y ? y + half : NULL, count - half));
 }
 
-real tree_product(const struct format *format, const real *values, size_t count)
+real tree_sum(const struct real_format *format, const real *values, size_t count)
+{
+    return tree_dot(format, values, NULL, count);
+}
+
+real tree_product(const struct real_format *format, const real *values, size_t count)
 {
     if (count == 1)
         return values[0];
@@ -93,7 +99,7 @@ real tree_product(const struct format *format, const real *values, size_t count)
                        tree_product(format, values + half, count - half));
 }
 
-void tree_complex_product(const struct format *format, real result[2], const real *re,
+void tree_complex_product(const struct real_format *format, real result[2], const real *re,
                           const real *im, size_t count)
 {
     if (count == 1) {
@@ -132,7 +138,7 @@ real minimum(const real *values, size_t count)
     return extreme(values, count, -1);
 }
 
-static void set_mpfr(mpfr_t number, const struct format *format, real value)
+static void set_mpfr(mpfr_t number, const struct real_format *format, real value)
 {
     if (format == &long_double_format)
         mpfr_set_ld(number, value, MPFR_RNDN);
@@ -140,7 +146,7 @@ static void set_mpfr(mpfr_t number, const struct format *format, real value)
         mpfr_set_d(number, (double)value, MPFR_RNDN);
 }
 
-static real get_mpfr(const mpfr_t number, const struct format *format)
+static real get_mpfr(const mpfr_t number, const struct real_format *format)
 {
     if (format == &float_format)
         return mpfr_get_flt(number, MPFR_RNDN);
@@ -148,7 +154,16 @@ static real get_mpfr(const mpfr_t number, const struct format *format)
                                     : mpfr_get_ld(number, MPFR_RNDN);
 }
 
-real exact_dot(const struct format *format, const real *x, const real *y, size_t count)
+/* Takes what an MPFR operation returns. */
+static void require_no_rounding(int direction)
+{
+    if (direction != 0) {
+        fprintf(stderr, "the oracle's precision is too small for an exact sum\n");
+        abort();
+    }
+}
+
+real exact_dot(const struct real_format *format, const real *x, const real *y, size_t count)
 {
     if (count == 0)
         return 0;
@@ -162,55 +177,34 @@ real exact_dot(const struct format *format, const real *x, const real *y, size_t
         set_mpfr(term, format, x[i]);
         if (y) {
             set_mpfr(factor, format, y[i]);
-            EXPECT(mpfr_mul(term, term, factor, MPFR_RNDN) == 0);
+            require_no_rounding(mpfr_mul(term, term, factor, MPFR_RNDN));
         }
-        EXPECT(mpfr_add(sum, sum, term, MPFR_RNDN) == 0);
+        require_no_rounding(mpfr_add(sum, sum, term, MPFR_RNDN));
     }
     real result = get_mpfr(sum, format);
     mpfr_clear(sum);
     mpfr_clear(term);
     mpfr_clear(factor);
+    mpfr_free_cache(); /* each thread has its own */
     return result;
 }
 
-/* The usual bound for any order of additions, with the rounding of the exact value counted in. */
-static real any_order_tolerance(const struct format *format, const real *x, const real *y,
-                                size_t count)
+uint64_t combine_integers(enum operation operation, uint64_t a, uint64_t b, uint64_t sign)
 {
-    real magnitude = 0;
-    for (size_t i = 0; i < count; i++)
-        magnitude += fabsl(y ? x[i] * y[i] : x[i]);
-    if (count > 0 && magnitude == 0)
-        return LDBL_TRUE_MIN; /* a zero of either sign */
-    real steps = ldexpl((real)count + 1, -format->digits);
-    real underflow = y ? ldexpl((real)count, format->min_exponent) : 0;
-    return steps / (1 - steps) * magnitude + underflow;
-}
-
-struct answer dot_in_mode(const struct format *format, shmemx_reduce_mode_t mode, const real *x,
-                          const real *y, size_t count)
-{
-    if (mode == SHMEMX_REDUCE_EXACT)
-        return (struct answer){exact_dot(format, x, y, count), 0};
-    if (mode == SHMEMX_REDUCE_FAST)
-        return (struct answer){exact_dot(format, x, y, count),
-                               any_order_tolerance(format, x, y, count)};
-    if (!y)
-        return (struct answer){tree_sum(format, x, count), 0};
-
-    real *products = allocate(count, sizeof *products);
-    for (size_t i = 0; i < count; i++)
-        products[i] = multiply_in(format, x[i], y[i]);
-    struct answer answer = {tree_sum(format, products, count), 0};
-    free(products);
-    return answer;
-}
-
-bool is_answer(const struct format *format, const void *result, struct answer answer)
-{
-    if (isfinite(answer.value) && answer.tolerance > 0)
-        return fabsl(load_real(format, result) - answer.value) <= answer.tolerance;
-    char expected[sizeof(real)];
-    store_real(format, expected, answer.value);
-    return memcmp(result, expected, format->significant_bytes) == 0;
+    switch (operation) {
+    case AND:
+        return a & b;
+    case OR:
+        return a | b;
+    case XOR:
+        return a ^ b;
+    case MAX:
+        return (a ^ sign) > (b ^ sign) ? a : b;
+    case MIN:
+        return (a ^ sign) < (b ^ sign) ? a : b;
+    case SUM:
+        return a + b;
+    default:
+        return a * b;
+    }
 }

@@ -1,6 +1,6 @@
-/* Floating-point controls as far from the default as the processor allows. */
-#ifndef TESTS_ARITH_CONTROLS_H
-#define TESTS_ARITH_CONTROLS_H
+/* Reading the floating-point controls, and setting them as far from the default as they go. */
+#ifndef TESTS_COMMON_CONTROLS_H
+#define TESTS_COMMON_CONTROLS_H
 
 #include <fenv.h>
 #include <stdint.h>
