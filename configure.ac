@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([ReproSHMEM], [1.0.0], [], [reproshmem])
+AC_INIT([ReproSHMEM], [1.1.0], [], [reproshmem])
 AC_CONFIG_SRCDIR([src/arith/engine.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

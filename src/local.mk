@@ -85,7 +85,7 @@ libreproshmem_la_LIBTOOLFLAGS =
 # PMIx again, since libtool drops a run path that comes through a convenience library.
 libreproshmem_la_LIBADD = libwrappers.la liblocalwrappers.la libcore.la $(PMIX_LIBS)
 # Threads and exit handlers outlive a dlclose, so the library must too.
-libreproshmem_la_LDFLAGS = -version-info 1:0:0 -pthread -Wl,-z,nodelete
+libreproshmem_la_LDFLAGS = -version-info 2:0:1 -pthread -Wl,-z,nodelete
 
 if HAVE_UCX
 pkglib_LTLIBRARIES += reproshmem_ucx.la

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "../box/sample.h"
-#include "arith/wide.h"
 #include "../common/controls.h"
+#include "arith/wide.h"
 #include "each.h"
 #include "kernel/box_fields.h"
 #include "kernel/fpenv.h"

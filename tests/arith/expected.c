@@ -29,7 +29,8 @@ void store_real(enum elem_type type, void *array, size_t index, long double valu
 }
 
 /* The caller frees the result. */
-static real *widen(enum elem_type type, const void *array, size_t first, size_t stride, size_t count)
+static real *widen(enum elem_type type, const void *array, size_t first, size_t stride,
+                   size_t count)
 {
     real *values = allocate(count * sizeof *values);
     for (size_t i = 0; i < count; i++)

@@ -4,14 +4,14 @@
 
 #include <stdlib.h>
 
-#include "arith/wide.h"
 #include "../common/basics.h"
 #include "../common/controls.h"
+#include "arith/wide.h"
 #include "cunit_tap.h"
 #include "each.h"
+#include "expected.h"
 #include "kernel/fpenv.h"
 #include "kernel/kernel.h"
-#include "expected.h"
 #include "samples.h"
 
 static const struct engine *const engine = &shmemi_host_engine;

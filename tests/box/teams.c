@@ -3,8 +3,8 @@
 #include <math.h>
 #include <shmemx.h>
 
-#include "../common/controls.h"
 #include "../arith/expected.h"
+#include "../common/controls.h"
 #include "expect.h"
 #include "trial.h"
 

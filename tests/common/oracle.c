@@ -8,12 +8,12 @@
 #include <string.h>
 
 const struct real_format float_format = {sizeof(float), sizeof(float), FLT_MANT_DIG,
-                                    FLT_MIN_EXP - FLT_MANT_DIG, FLT_MAX_EXP};
+                                         FLT_MIN_EXP - FLT_MANT_DIG, FLT_MAX_EXP};
 const struct real_format double_format = {sizeof(double), sizeof(double), DBL_MANT_DIG,
-                                     DBL_MIN_EXP - DBL_MANT_DIG, DBL_MAX_EXP};
-const struct real_format long_double_format = {sizeof(real), LDBL_MANT_DIG == 64 ? 10 : sizeof(real),
-                                          LDBL_MANT_DIG, LDBL_MIN_EXP - LDBL_MANT_DIG,
-                                          LDBL_MAX_EXP};
+                                          DBL_MIN_EXP - DBL_MANT_DIG, DBL_MAX_EXP};
+const struct real_format long_double_format = {
+    sizeof(real), LDBL_MANT_DIG == 64 ? 10 : sizeof(real), LDBL_MANT_DIG,
+    LDBL_MIN_EXP - LDBL_MANT_DIG, LDBL_MAX_EXP};
 
 union any_real {
     float as_float;

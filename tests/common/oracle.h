@@ -1,5 +1,6 @@
 /* The promised arithmetic, written plainly. It includes nothing of the library's, so that the two
- * cannot share a mistake. Exact sums come from MPFR. Values of every format travel as long double, which holds them all. */
+ * cannot share a mistake. Exact sums come from MPFR. Values of every format travel as long double,
+ * which holds them all. */
 #ifndef TESTS_COMMON_ORACLE_H
 #define TESTS_COMMON_ORACLE_H
 

@@ -5,7 +5,6 @@
 #include "../common/basics.h"
 #include "scenarios.h"
 
-
 static struct standin_counts before, after;
 
 #define COUNT_CALL(call)          \

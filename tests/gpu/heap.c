@@ -2,7 +2,6 @@
 #include "../common/basics.h"
 #include "scenarios.h"
 
-
 static size_t free_on_gpu(void)
 {
     size_t free = 0, total = 0;

@@ -2,9 +2,9 @@
  * Usage: reductions ROUNDS */
 #include <shmemx_mpi.h>
 
-#include "../common/controls.h"
 #include "../box/expect.h"
 #include "../box/trial.h"
+#include "../common/controls.h"
 
 enum { MOST_FIELDS = 1100 };
 enum routine { SUM_BOX, MAX_BOX, MIN_BOX, SUM, MAX, MIN, DOT, FIELDS, DOTS, ACCUMS, ROUTINES };

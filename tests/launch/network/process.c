@@ -13,7 +13,6 @@
 
 #include "support/testing.h"
 
-
 enum { WORDS = 1 << 16 };
 static long number, word, data[WORDS], source[WORDS];
 

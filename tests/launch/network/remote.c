@@ -15,7 +15,6 @@
 
 #include "support/testing.h"
 
-
 enum completion { BY_BARRIER, BY_QUIET, BY_PE_QUIET, BY_FENCE, BY_SIGNAL, BY_LOCK, COMPLETIONS };
 
 /* Returns once PE 0 may look. */

@@ -9,7 +9,6 @@
 
 #include "support/testing.h"
 
-
 /* This counts the pages of neighbours that the PE has read, too. */
 static size_t shared_memory(void)
 {

@@ -74,7 +74,6 @@ int posix_memalign(void **memory, size_t alignment, size_t size)
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 #endif
 
-
 static bool uses_network(void)
 {
     return shmem_team_n_pes(SHMEM_TEAM_SHARED) < n_pes;

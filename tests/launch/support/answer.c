@@ -18,8 +18,8 @@ static real any_order_tolerance(const struct real_format *format, const real *x,
     return steps / (1 - steps) * magnitude + underflow;
 }
 
-struct answer dot_in_mode(const struct real_format *format, shmemx_reduce_mode_t mode, const real *x,
-                          const real *y, size_t count)
+struct answer dot_in_mode(const struct real_format *format, shmemx_reduce_mode_t mode,
+                          const real *x, const real *y, size_t count)
 {
     if (mode == SHMEMX_REDUCE_EXACT)
         return (struct answer){exact_dot(format, x, y, count), 0};

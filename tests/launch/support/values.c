@@ -62,7 +62,8 @@ static void cancel_all_but(real *values, size_t count, size_t kept)
     }
 }
 
-static void make_tie(struct random *random, const struct real_format *format, real *values, size_t count)
+static void make_tie(struct random *random, const struct real_format *format, real *values,
+                     size_t count)
 {
     cancel_all_but(values, count, 3);
     int half_ulp = ilogbl(values[0]) - format->digits;
