@@ -36,17 +36,22 @@ static struct arithmetic begin_sum(struct team *team, const struct keyed_values 
     return begin_arithmetic(team, signature, keyed->type, device);
 }
 
+OUT_OF_LINE static void record_sum(const struct call *call, const void *dest,
+                                   const struct keyed_values *keyed, const void *call_site)
+{
+    struct trace_data data = trace_data_in(call->space);
+    shmemi_trace_input(&data, TYPE_INT32, keyed->keys, keyed->nlocal);
+    shmemi_trace_input(&data, keyed->type, keyed->values, keyed->nlocal);
+    shmemi_trace_result(&data, keyed->type, dest, keyed->nkeys);
+    shmemi_record(call->team, call->team->mode, call_site, &data);
+}
+
 static void finish_sum(const struct arithmetic *arithmetic, void *dest,
                        const struct keyed_values *keyed, const void *call_site)
 {
-    const struct call *call = &arithmetic->call;
-    shmemi_sum_by_key(call, dest, keyed);
-    if (shmemi_is_tracing) {
-        uint64_t input = shmemi_digest(call, 0, TYPE_INT32, keyed->keys, keyed->nlocal);
-        input = shmemi_digest(call, input, keyed->type, keyed->values, keyed->nlocal);
-        shmemi_record(call->team, keyed->nkeys, call_site, input,
-                      shmemi_digest(call, 0, keyed->type, dest, keyed->nkeys));
-    }
+    shmemi_sum_by_key(&arithmetic->call, dest, keyed);
+    if (UNLIKELY(shmemi_is_tracing))
+        record_sum(&arithmetic->call, dest, keyed, call_site);
     end_arithmetic(arithmetic);
 }
 

@@ -1,64 +1,20 @@
 /* The extensions that reduce the members' own arrays and accumulators. */
 #include "api/global.h"
 
-#include <stdlib.h>
-
 #include "api/accum.h"
 #include "api/arithmetic.h"
 #include "coll/global.h"
-#include "kernel/box_fields.h"
 #include "runtime/tracing.h"
-#include "trace/trace.h"
 
-_Static_assert(PIECE_COUNT % TRACE_DIGEST_BLOCK == 0, "a field has the digest of a packed array");
-
-OUT_OF_LINE static uint64_t digest_field(uint64_t digest, const struct box *box, size_t field,
-                                         enum box_role role)
+OUT_OF_LINE static void reduce_and_record(const struct call *call, const struct global_call *global,
+                                          const void *call_site)
 {
-    struct box_walk walk;
-    struct piece piece;
-    shmemi_start_walk(&walk, box, field);
-    while (box->arrays[role].first && shmemi_next_piece(&walk, &piece))
-        digest = shmemi_trace_digest(
-            digest, box->type, role == BOX_VALUES ? piece.values : piece.weights, piece.count);
-    return digest;
-}
-
-/* A box on a GPU is walked in a copy on the host. */
-OUT_OF_LINE static uint64_t digest_box(const struct call *call, const struct arrays *arrays)
-{
-    struct box box = *arrays->box;
-    char *copies[BOX_ROLES] = {0};
-    for (int role = 0; role < BOX_ROLES && arrays->is_on_gpu; role++) {
-        const void *first = box.arrays[role].first;
-        if (!first || loaded_gpu()->device_of(first) == NO_DEVICE)
-            continue;
-        const struct box_reach reach = box_reach_of(&box, role, arrays->count);
-        copies[role] = shmemi_allocate(reach.bytes, 1);
-        call->space.engine->copy(copies[role], reach.lowest, reach.bytes);
-        box.arrays[role].first = copies[role] + reach.before_first;
-    }
-    uint64_t digest = 0;
-    for (size_t field = 0; field < arrays->count; field++) {
-        digest = digest_field(digest, &box, field, BOX_VALUES);
-        digest = digest_field(digest, &box, field, BOX_WEIGHTS);
-    }
-    for (int role = 0; role < BOX_ROLES; role++)
-        free(copies[role]);
-    return digest;
-}
-
-static uint64_t digest_arrays(const struct call *call, const struct arrays *arrays)
-{
-    if (arrays->box)
-        return digest_box(call, arrays);
-    uint64_t digest = 0;
-    for (size_t i = 0; i < arrays->count && arrays->nlocal; i++) {
-        digest = shmemi_digest(call, digest, arrays->type, array_x(arrays, i), arrays->nlocal);
-        if (arrays->ys)
-            digest = shmemi_digest(call, digest, arrays->type, arrays->ys[i], arrays->nlocal);
-    }
-    return digest;
+    const struct arrays *arrays = &global->arrays;
+    struct trace_data data = trace_data_in(call->space);
+    shmemi_trace_input_arrays(&data, arrays);
+    shmemi_global_reduce(call, global->results, arrays);
+    shmemi_trace_result(&data, arrays->type, global->results, arrays->count);
+    shmemi_record(call->team, call->team->mode, call_site, &data);
 }
 
 static int reduce_over_team(struct team *team, const struct global_call *global,
@@ -71,12 +27,10 @@ static int reduce_over_team(struct team *team, const struct global_call *global,
         team,
         arithmetic_signature(global->kind, arrays->count, arrays->type, arrays->op, team->mode),
         arrays->type, global->device);
-    const struct call *call = &arithmetic.call;
-    uint64_t input = shmemi_is_tracing ? digest_arrays(call, arrays) : 0;
-    shmemi_global_reduce(call, global->results, arrays);
-    if (shmemi_is_tracing)
-        shmemi_record(team, arrays->count, call_site, input,
-                      shmemi_digest(call, 0, arrays->type, global->results, arrays->count));
+    if (UNLIKELY(shmemi_is_tracing))
+        reduce_and_record(&arithmetic.call, global, call_site);
+    else
+        shmemi_global_reduce(&arithmetic.call, global->results, arrays);
     end_arithmetic(&arithmetic);
     return 0;
 }
@@ -122,12 +76,21 @@ int shmemi_api_global_box(routine_t routine, shmem_team_t handle, void *results,
     return 0;
 }
 
-/* Equal sums have equal bytes once their carries are passed on. */
-static uint64_t digest_accums(const struct call *call, struct accum *accums, size_t count)
+static void reduce_accums(const struct call *call, struct accum *accums, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        accum_normalize(&accums[i]);
-    return shmemi_digest(call, 0, TYPE_UINT8, accums, count * sizeof *accums);
+    team_begin(call->team, signature_of(CALL_ACCUM, count, 0));
+    allreduce_in_place(call, accums, count, TYPE_ACCUM, OP_SUM);
+    shmemi_check_no_overflow(NULL, accums, count);
+}
+
+OUT_OF_LINE static void reduce_and_record_accums(const struct call *call, struct accum *accums,
+                                                 size_t count, const void *call_site)
+{
+    struct trace_data data = trace_data_in(call->space);
+    shmemi_trace_input_accums(&data, accums, count);
+    reduce_accums(call, accums, count);
+    shmemi_trace_result_accums(&data, accums, count);
+    shmemi_record(call->team, MODE_EXACT, call_site, &data);
 }
 
 int shmemi_api_accum_reduce(routine_t routine, shmem_team_t handle, shmemx_accum_t *given,
@@ -137,13 +100,9 @@ int shmemi_api_accum_reduce(routine_t routine, shmem_team_t handle, shmemx_accum
     struct call call = host_call(check_team(handle, "team"));
     struct accum *accums = (struct accum *)given;
     shmemi_check_accums(NULL, accums, count, "count");
-    uint64_t input = shmemi_is_tracing ? digest_accums(&call, accums, count) : 0;
-
-    team_begin(call.team, signature_of(CALL_ACCUM, count, 0));
-    allreduce_in_place(&call, accums, count, TYPE_ACCUM, OP_SUM);
-    shmemi_check_no_overflow(NULL, accums, count);
-    if (shmemi_is_tracing)
-        shmemi_record_in_mode(call.team, MODE_EXACT, count, call_site, input,
-                              digest_accums(&call, accums, count));
+    if (UNLIKELY(shmemi_is_tracing))
+        reduce_and_record_accums(&call, accums, count, call_site);
+    else
+        reduce_accums(&call, accums, count);
     return 0;
 }

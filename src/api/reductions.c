@@ -2,6 +2,28 @@
 #include "api/arithmetic.h"
 #include "runtime/tracing.h"
 
+ALWAYS_INLINE void combine(const struct call *call, enum collective kind,
+                           const struct reduction *reduction)
+{
+    if (kind == CALL_REDUCE)
+        shmemi_allreduce(call, reduction);
+    else
+        shmemi_scan(call, reduction, kind == CALL_INSCAN);
+}
+
+/* type is the routine's: an exact sum takes a complex number as two reals. */
+OUT_OF_LINE static void combine_and_record(const struct call *call, enum collective kind,
+                                           const struct reduction *reduction, enum elem_type type,
+                                           const void *call_site)
+{
+    const size_t count = bytes_of(reduction) / elem_size(type);
+    struct trace_data data = trace_data_in(call->space);
+    shmemi_trace_input(&data, type, reduction->source, count);
+    combine(call, kind, reduction);
+    shmemi_trace_result(&data, type, reduction->dest, count);
+    shmemi_record(call->team, call->team->mode, call_site, &data);
+}
+
 ALWAYS_INLINE void reduce(routine_t routine, struct team *team, enum collective kind, void *dest,
                           const void *source, size_t count, const void *call_site)
 {
@@ -21,15 +43,10 @@ ALWAYS_INLINE void reduce(routine_t routine, struct team *team, enum collective 
     struct reduction reduction = reduction_on(team, dest, source, count, type, op);
     struct arithmetic arithmetic = begin_arithmetic(
         team, arithmetic_signature(kind, count, type, op, team->mode), type, device);
-    bool is_traced = UNLIKELY(shmemi_is_tracing) && is_floating(type);
-    uint64_t input = is_traced ? shmemi_digest(&arithmetic.call, 0, type, source, count) : 0;
-    if (kind == CALL_REDUCE)
-        shmemi_allreduce(&arithmetic.call, &reduction);
+    if (UNLIKELY(shmemi_is_tracing) && is_floating(type))
+        combine_and_record(&arithmetic.call, kind, &reduction, type, call_site);
     else
-        shmemi_scan(&arithmetic.call, &reduction, kind == CALL_INSCAN);
-    if (is_traced)
-        shmemi_record(team, count, call_site, input,
-                      shmemi_digest(&arithmetic.call, 0, type, dest, count));
+        combine(&arithmetic.call, kind, &reduction);
     end_arithmetic(&arithmetic);
 }
 

@@ -138,8 +138,8 @@ void shmemi_check_same_shape(const int64_t *dest, int64_t dest_rank, const int64
 {
     check_conformance(dest, dest_rank, source, source_rank, false);
     if (may_lack_size(dest, dest_rank) && may_lack_size(source, source_rank))
-        shmemi_fail("dest and source are of assumed size, or are sections such as a(3:1), which "
-                    "the compiler passes alike: write a(1:n), with an n of 0 or more");
+        shmemi_fail("an array is of assumed size, or is a section such as a(3:1), which the "
+                    "compiler passes alike: write a(1:n), with an n of 0 or more");
 }
 
 bool shmemi_box_of_transfer(struct box *box, const struct section *dest,

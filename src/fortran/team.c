@@ -2,10 +2,11 @@
 #include "api/check.h"
 #include "api/global.h"
 #include "fortran/entry.h"
+#include "runtime/tracing.h"
 
-EXPORTED void shmemi_fortran_global(shmem_team_t team, int which, const struct section *results,
-                                    const struct section *x, const struct section *weights,
-                                    const struct section *mask)
+EXPORTED void shmemi_fortran_global(binding_t binding, shmem_team_t team, int which,
+                                    const struct section *results, const struct section *x,
+                                    const struct section *weights, const struct section *mask)
 {
     static const char *const names[GLOBAL_ROUTINES] = {"shmemx_global_sum", "shmemx_global_max",
                                                        "shmemx_global_min", "shmemx_global_dot"};
@@ -13,6 +14,7 @@ EXPORTED void shmemi_fortran_global(shmem_team_t team, int which, const struct s
     struct global_call call;
     routine.name = names[which];
     enter(&routine);
+    shmemi_fortran_binding = binding;
     const size_t nfields =
         shmemi_box_of_sections(NULL, &call.box, (struct sections){results, x, weights, mask},
                                "result", which == GLOBAL_DOT);
@@ -75,9 +77,11 @@ EXPORTED void shmemi_fortran_get(const struct section *dest, const struct sectio
     move_section(&routine, shmemi_api_ibget, dest, source, pe);
 }
 
-EXPORTED void shmemi_fortran_check_shapes(const char *routine, const int64_t *dest, int dest_rank,
-                                          const int64_t *source, int source_rank)
+EXPORTED void shmemi_fortran_check_shapes(binding_t binding, const char *routine,
+                                          const int64_t *dest, int dest_rank, const int64_t *source,
+                                          int source_rank)
 {
+    shmemi_fortran_binding = binding;
     shmemi_routine = routine;
     shmemi_check_same_shape(dest, dest_rank, source, source_rank);
     shmemi_routine = NULL; /* the name is the caller's temporary */

@@ -19,7 +19,7 @@
 #define TRACE_RANK_STEM "rank"
 
 enum {
-    TRACE_VERSION = 1,
+    TRACE_VERSION = 2,
     TRACE_LINE_SIZE = 16384, /* holds PATH_MAX escaped bytes */
     TRACE_NAME_SIZE = 96,    /* of a team or a routine, with its terminator */
     TRACE_BUILD_ID_SIZE = 65,
@@ -56,8 +56,11 @@ static inline void trace_build_id(const unsigned char *notes, size_t size, size_
             return;
         if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
             memcmp(notes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0) {
-            for (size_t i = 0; i < note.n_descsz && i < TRACE_BUILD_ID_SIZE / 2; i++)
-                snprintf(id + 2 * i, 3, "%02x", notes[data + i]);
+            for (size_t i = 0; i < note.n_descsz && i < TRACE_BUILD_ID_SIZE / 2; i++) {
+                id[2 * i] = "0123456789abcdef"[notes[data + i] >> 4];
+                id[2 * i + 1] = "0123456789abcdef"[notes[data + i] & 15];
+                id[2 * i + 2] = '\0';
+            }
             return;
         }
         at = (data + note.n_descsz + mask) & ~mask;

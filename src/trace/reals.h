@@ -1,11 +1,9 @@
-/* The formats of the reals in a trace, which need not be this machine's. A real is its bits, without
- * padding. Nothing here depends on the floating-point controls. */
+/* The formats of the reals in a trace, which need not be this machine's. A real is its bits,
+ * without padding. Nothing here depends on the floating-point controls. */
 #ifndef TRACE_REALS_H
 #define TRACE_REALS_H
 
-#include "arith/format.h"
-
-__extension__ typedef __int128 int128;
+#include "arith/limbs.h"
 
 enum real_format { REAL_BINARY32, REAL_BINARY64, REAL_X87, REAL_BINARY128, REAL_FORMATS };
 
@@ -26,20 +24,35 @@ ARITH_INLINE const struct real_row *real_row_of(enum real_format format)
     return &rows[format];
 }
 
-ARITH_TEMPLATE bool real_is_nan(struct format format, uint128 bits)
+ARITH_TEMPLATE bool real_is_negative(struct format format, uint128 bits)
 {
-    return (format_unpack(format, bits).seen & SEEN_NAN) == SEEN_NAN;
+    return bits >> (format.stored_digits + format.exponent_bits) & 1;
 }
 
-/* How many ulps a real is from zero, negative if the real is. Both zeros give 0, and an infinity
- * comes next after the largest finite real. Not for a NaN. */
+/* How many ulps a real is from zero. An infinity comes next after the largest finite real, and a
+ * NaN further out. */
+ARITH_TEMPLATE uint128 real_magnitude(struct format format, uint128 bits)
+{
+    if (format.stored_digits < format.digits)
+        return bits & (format_pack(format, true, 0, 0) - 1);
+    /* The x87 stores the leading bit, and refuses some encodings. */
+    const struct term term = format_unpack(format, bits);
+    const unsigned special = term.seen & SEEN_NAN;
+    if (special)
+        return format_special_field(format) * format_leading_bit(format) + (special == SEEN_NAN);
+    return (term.exponent - format_ulp(format, 0)) * format_leading_bit(format) + term.significand;
+}
+
+ARITH_TEMPLATE bool real_is_nan(struct format format, uint128 bits)
+{
+    return real_magnitude(format, bits) > format_special_field(format) * format_leading_bit(format);
+}
+
+/* The magnitude with the real's sign. Both zeros give 0. Not for a NaN. */
 ARITH_TEMPLATE int128 real_ordinal(struct format format, uint128 bits)
 {
-    const struct term term = format_unpack(format, bits);
-    const uint128 binades = (uint128)(term.exponent - format_ulp(format, 0));
-    const uint128 within = term.seen & SEEN_NAN ? format_leading_bit(format) : term.significand;
-    const int128 distance = (int128)((binades << (format.digits - 1)) + within);
-    return term.negative ? -distance : distance;
+    const int128 magnitude = (int128)real_magnitude(format, bits);
+    return real_is_negative(format, bits) ? -magnitude : magnitude;
 }
 
 #endif

@@ -1,38 +1,50 @@
-/* The per-PE record of floating-point reductions that SHMEM_REDUCE_TRACE asks for. */
+/* Writes the record of floating-point reductions that SHMEM_REDUCE_TRACE asks for. */
 #ifndef TRACE_TRACE_H
 #define TRACE_TRACE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <limits.h>
+#include <sys/types.h>
 
-#include "arith/types.h"
+#include "trace/callers.h"
+#include "trace/data.h"
 
-struct trace_record {
-    /* The same on all members and in every run: "world", "shared", "self", "set:START:STRIDE:SIZE",
-     * or the parent's name, a dot and the number of the split (with "x" or "y" for a 2-D one). */
-    const char *team;
-    int team_start, team_stride, team_size; /* the members, as world PEs */
-    uint64_t sequence;                      /* counts this team's traced calls from 0 */
-    const char *routine;
-    size_t count; /* elements of the result */
-    enum reduce_mode mode;
-    const void *call_site; /* the return address into the program */
-    uint64_t input_digest, result_digest;
+/* One file. It starts as zeros, and only error is for others to read. */
+struct trace {
+    char error[1024]; /* a sentence for the user, after a failure */
+    bool is_open;
+    int fd;
+    pid_t owner; /* a forked child must not write the parent's end mark */
+    char directory[PATH_MAX];
+    char path[PATH_MAX + 32]; /* absolute, since the program may change directory */
+    uint64_t records, bytes;
+    int nobjects;
+    struct code_object objects[TRACE_MAX_OBJECTS];
+    size_t length;
+    char line[TRACE_LINE_SIZE];
 };
 
-/* These return 0, or -1 with a sentence for the user in shmemi_trace_error(). A process may open
- * its trace again after closing it, and then continues it. shmemi_trace_write is thread-safe. */
-int shmemi_trace_open(const char *directory, int pe, int npes);
-int shmemi_trace_write(const struct trace_record *record);
-int shmemi_trace_close(void);
-const char *shmemi_trace_error(void);
+/* As PEs or ranks of the world. */
+struct trace_members {
+    int start, stride, size;
+    bool is_irregular; /* they are no arithmetic progression, so only size counts */
+};
 
-enum { TRACE_DIGEST_BLOCK = 1024 };
+struct trace_record {
+    const char *team; /* the same on all members and in every run */
+    struct trace_members members;
+    uint64_t sequence; /* counts this team's traced calls from 0 */
+    const char *routine;
+    enum reduce_mode mode;
+    const void *call_site; /* these two are for shmemi_find_callers */
+    binding_t binding;
+    const struct trace_data *data;
+};
 
-/* Extends a digest, which starts at 0, by count host elements of an integer or floating type.
- * Padding bytes do not count. An array given in pieces has the digest of the whole if all pieces
- * but the last are multiples of TRACE_DIGEST_BLOCK elements. */
-uint64_t shmemi_trace_digest(uint64_t digest, enum elem_type type, const void *data, size_t count);
+/* These return 0 or -1, and are thread-safe. A process may open its trace again after closing it,
+ * and then continues it. Once a write has failed, all later ones do. */
+int shmemi_trace_open(struct trace *trace, const char *directory, const char *stem, int pe,
+                      int npes);
+int shmemi_trace_write(struct trace *trace, const struct trace_record *record);
+int shmemi_trace_close(struct trace *trace);
 
 #endif

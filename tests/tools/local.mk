@@ -2,9 +2,8 @@ TESTS += tests/tools/oshdiff.test tests/tools/trace_writer tests/tools/wrappers.
 EXTRA_DIST += tests/tools/common.sh tests/tools/oshdiff.test tests/tools/wrappers.test
 
 check_PROGRAMS += tests/tools/trace_writer
-tests_tools_trace_writer_SOURCES = tests/tools/trace_writer.c src/tools/trace_reader.c
 tests_tools_trace_writer_CPPFLAGS = $(UNIT_CPPFLAGS)
-tests_tools_trace_writer_LDADD = libtrace.la $(TEST_LIBS)
+tests_tools_trace_writer_LDADD = libtrace.la $(TEST_LIBS) -lm
 
 # The tests look for these programs' lines, whatever CFLAGS is.
 check_PROGRAMS += tests/tools/write_trace

@@ -82,7 +82,12 @@ def overloads(routine: Routine, c_functions: set[Prototype], linkage: str) -> li
             target = form.of_type(datatype)
             overload = target.renamed(routine.generic_name)
             arguments = ", ".join(parameter.name for parameter in target.parameters)
-            if overload not in c_functions:
+            if overload in c_functions:
+                continue
+            if "CALL_SITE" in routine.body and linkage == "inline":
+                # The C function itself, so that a trace's first caller is the program.
+                lines.append(f'{overload} __asm__("{target.name}");')
+            else:
                 lines.append(f"{linkage} {overload} {{ return {target.name}({arguments}); }}")
     return lines
 
