@@ -42,6 +42,7 @@ include src/mpi/local.mk
 include src/fortran/local.mk
 include src/trace/local.mk
 include src/tools/local.mk
+include src/tools/oshdiff/local.mk
 include src/tools/oshinfo/local.mk
 include gpu/local.mk
 include man/local.mk

@@ -1,12 +1,3 @@
-bin_PROGRAMS += oshdiff
-oshdiff_SOURCES = \
-	src/tools/oshdiff.c \
-	src/tools/source_line.c src/tools/source_line.h \
-	src/tools/trace_compare.c src/tools/trace_compare.h \
-	src/tools/trace_reader.c src/tools/trace_reader.h \
-	src/tools/trace_report.c src/tools/trace_report.h \
-	src/tools/trace_run.c src/tools/trace_run.h
-
 # Open MPI has commands of all these names, and its own would be found if we left one out. So those
 # for Fortran exist in every build. Those with capitals are made apart, for file systems that ignore case.
 C_WRAPPERS = oshcc shmemcc
@@ -46,7 +37,7 @@ EXTRA_DIST += src/tools/lsan_options.c
 lsan_options.o: src/tools/lsan_options.c
 	$(AM_V_CC)$(CC) -fPIC -c $< -o $@
 
-dist_man_MANS += man/man1/oshcc.1 man/man1/oshdiff.1 man/man1/oshrun.1
+dist_man_MANS += man/man1/oshcc.1 man/man1/oshrun.1
 
 # One page describes all compiler wrappers.
 WRAPPER_PAGES = oshc++.1 oshcxx.1 oshCC.1 oshfort.1 shmemcc.1 shmemc++.1 shmemcxx.1 shmemCC.1 \

@@ -12,7 +12,6 @@
 #include <xxhash.h>
 
 #define TRACE_MAGIC "reproshmem-trace"
-#define TRACE_FILE_PATTERN "%s/pe-%d.trace"
 
 /* A file is named DIRECTORY/STEM-N.trace. A hybrid program writes both kinds. */
 #define TRACE_PE_STEM "pe"

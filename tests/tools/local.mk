@@ -11,6 +11,7 @@ tests_tools_write_trace_CFLAGS = $(AM_CFLAGS) -g
 tests_tools_write_trace_LDADD = libtrace.la
 tests_tools_write_trace_LDFLAGS = -Wl,--build-id
 
+check_PROGRAMS += tests/tools/seal_trace
 TESTS += tests/tools/format.test
 EXTRA_DIST += tests/tools/format.test tests/tools/format-1
 

@@ -1,0 +1,147 @@
+#include "tools/oshdiff/survey.h"
+
+#include <stdlib.h>
+
+#include "tools/oshdiff/text.h"
+
+/* A call is measured in the traces of its lowest member, but whether its inputs were the same
+ * depends on all. So the others go first, and leave marks. */
+struct surveyor {
+    const struct comparison *comparison;
+    void (*observe)(const struct measurement *);
+    struct marks *marks;
+    struct survey survey;
+};
+
+static bool is_measured_on(struct surveyor *surveyor, const struct call *call, int pe)
+{
+    return surveyor->comparison->results_only || is_scan(call) ||
+           is_lowest_member(surveyor->marks, &call->id, pe);
+}
+
+static bool has_other_input(const struct call calls[2])
+{
+    return calls[0].input != calls[1].input;
+}
+
+/* Returns whether the PE has calls to be measured. */
+static bool leave_marks(struct surveyor *surveyor, int pe)
+{
+    struct pairing pairing;
+    bool has_own_calls = false;
+    pairing_open(&pairing, surveyor->comparison, pe);
+    for (enum made_by made_by; (made_by = pairing_next(&pairing)) != NEITHER_RUN;) {
+        const struct call *call = &pairing.calls[made_by == SECOND_RUN];
+        if (call->id.size > 1 && (made_by != BOTH_RUNS || has_other_input(pairing.calls)))
+            mark_other_input(surveyor->marks, &call->id);
+        has_own_calls |= is_measured_on(surveyor, call, pe);
+    }
+    pairing_close(&pairing, has_own_calls ? NULL : &surveyor->survey.coverage);
+    return has_own_calls;
+}
+
+/* Whether the chains differ within one build. Across builds, addresses and lines say nothing. */
+static bool has_other_address(const struct pairing *pairing)
+{
+    const struct call *a = &pairing->calls[0], *b = &pairing->calls[1];
+    if (a->has_values != b->has_values)
+        return false;
+    for (int i = 0; i < min_int(a->ncallers, b->ncallers); i++) {
+        const struct caller *x = &a->callers[i], *y = &b->callers[i];
+        if (x->object < 0 || y->object < 0 ||
+            pairing->traces[0].reader.objects[x->object].identity !=
+                pairing->traces[1].reader.objects[y->object].identity)
+            return false;
+        if (x->address != y->address)
+            return true;
+    }
+    return false;
+}
+
+/* Once a loop has ended sooner in one run, equal sequence numbers belong to unrelated calls. */
+static bool is_unrelated(struct surveyor *surveyor, const struct pairing *pairing,
+                         const struct site *site)
+{
+    const struct call *calls = pairing->calls;
+    if (compare_records(surveyor->comparison, &calls[0], &calls[1]) == OTHER_ARGUMENTS)
+        return true;
+    if (!has_other_address(pairing))
+        return false;
+    const struct site *other = site_of(&surveyor->survey.sites, &pairing->traces[1], &calls[1]);
+    return other != site || site == surveyor->survey.sites.overflow;
+}
+
+static void measure(struct surveyor *surveyor, const struct call calls[2], struct site *site,
+                    int pe)
+{
+    struct survey *survey = &surveyor->survey;
+    struct measurement measurement = {
+        .model = surveyor->comparison->runs[0].model, .site = site, .pe = pe, .calls = calls};
+    if (surveyor->comparison->results_only)
+        measurement.inputs = UNKNOWN_INPUTS;
+    else if (has_other_input(calls))
+        measurement.inputs = OTHER_INPUTS;
+    else
+        measurement.inputs = marked_inputs(surveyor->marks, &calls[0].id);
+
+    if (calls[0].result != calls[1].result) {
+        measurement.distance = distance_between(&calls[0], &calls[1]);
+        measurement.loss = loss_of(&measurement.distance);
+        if (measurement.loss.digits >= site->worst.digits)
+            site->format = measurement.distance.format;
+        survey->differing++;
+    }
+    measurement.number = site_add_call(site, pe, measurement.inputs, measurement.loss);
+    survey->coverage.compared++;
+    survey->other_inputs += measurement.inputs == OTHER_INPUTS;
+    survey->modes[calls[0].mode][calls[1].mode]++;
+    if (surveyor->observe)
+        surveyor->observe(&measurement);
+}
+
+static void survey_pe(struct surveyor *surveyor, int pe)
+{
+    struct survey *survey = &surveyor->survey;
+    struct pairing pairing;
+    bool has_parted = false;
+    pairing_open(&pairing, surveyor->comparison, pe);
+    for (enum made_by made_by; (made_by = pairing_next(&pairing)) != NEITHER_RUN;) {
+        const struct call *call = &pairing.calls[made_by == SECOND_RUN];
+        if (has_parted || !is_measured_on(surveyor, call, pe))
+            continue;
+        if (made_by != BOTH_RUNS) {
+            survey->unpaired[made_by]++;
+            continue;
+        }
+        /* The other members of a scan are yet to be measured. */
+        if (is_scan(call) && has_other_input(pairing.calls))
+            mark_other_input(surveyor->marks, &call->id);
+
+        struct site *site = site_of(&survey->sites, &pairing.traces[0], call);
+        has_parted = is_unrelated(surveyor, &pairing, site);
+        if (!has_parted) {
+            measure(surveyor, pairing.calls, site, pe);
+        } else if (!survey->has_parted) {
+            survey->has_parted = true;
+            survey->parting = call->id;
+        }
+    }
+    pairing_close(&pairing, &survey->coverage);
+}
+
+struct survey survey_runs(const struct comparison *comparison,
+                          void (*observe)(const struct measurement *))
+{
+    struct surveyor surveyor = {comparison, observe, marks_create(), {.has_parted = false}};
+    int npes = comparison->runs[0].npes;
+    bool *has_own_calls = allocated(calloc(npes, sizeof *has_own_calls));
+    for (int pe = 0; pe < npes; pe++)
+        has_own_calls[pe] = comparison->results_only || pe == 0 ? is_compared(comparison, pe)
+                                                                : leave_marks(&surveyor, pe);
+    for (int pe = 0; pe < npes; pe++)
+        if (has_own_calls[pe])
+            survey_pe(&surveyor, pe);
+    free(has_own_calls);
+    free(surveyor.marks);
+    return surveyor.survey;
+}
