@@ -123,10 +123,11 @@ static bool share_segment(struct static_segment *segment)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int fd = memfd_create("reproshmem-static", MFD_CLOEXEC);
+    /* syscall takes a whole word from the stack for the offset, which an int would half fill. */
     bool is_moved = fd >= 0 && ftruncate(fd, (off_t)segment->extent.size) == 0 &&
                     copy_used_pages(segment, fd) &&
                     syscall(SYS_mmap, segment->extent.base, segment->extent.size,
-                            PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) != -1;
+                            PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, (off_t)0) != -1;
     int error = errno;
     if (is_moved)
         segment->fd = fd;

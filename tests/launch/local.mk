@@ -8,7 +8,8 @@ LAUNCH_TESTS = \
 	tests/launch/slurm.test tests/launch/start_up.test tests/launch/threads.test
 TESTS += $(LAUNCH_TESTS)
 EXTRA_DIST += $(LAUNCH_TESTS) tests/launch/common.sh tests/launch/supervise \
-	tests/launch/programs/correct.c tests/launch/programs/streams.cpp tests/launch/programs/with_mpi.c
+	tests/launch/programs/correct.c tests/launch/programs/streams.cpp tests/launch/programs/with_mpi.c \
+	tests/launch/programs/dirty_stack.c
 
 LAUNCH_CPPFLAGS = $(UNIT_CPPFLAGS) -I$(srcdir)/tests/launch
 LAUNCH_LIBS = tests/launch/libsupport.la libreproshmem.la $(TEST_LIBS) -lm
