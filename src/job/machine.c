@@ -1,5 +1,6 @@
 #include "job/machine.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -104,6 +105,21 @@ uint64_t shmemi_machine_address_space(void)
 uint64_t shmemi_machine_file_size(void)
 {
     return limit_on(RLIMIT_FSIZE);
+}
+
+const char *shmemi_machine_remedy(int error)
+{
+    switch (error) {
+    case EMFILE:
+    case ETOOMANYREFS:
+        return ": raise ulimit -n";
+    case EFBIG:
+        return ": raise ulimit -f";
+    case ENOMEM:
+        return ": free some memory, or raise ulimit -v";
+    default:
+        return "";
+    }
 }
 
 bool shmemi_machine_has_pinned_memory(void)

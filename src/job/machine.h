@@ -24,6 +24,9 @@ uint64_t shmemi_machine_memory(void);
 /* What ulimit -v still allows, and what ulimit -f allows; UINT64_MAX without a limit. */
 uint64_t shmemi_machine_address_space(void);
 uint64_t shmemi_machine_file_size(void);
+/* How a message about this error number ends: such as ": raise ulimit -n", or empty if no limit
+ * can be its cause. */
+const char *shmemi_machine_remedy(int error);
 
 /* Whether a device, such as a network card, has pinned some of this process's memory. */
 bool shmemi_machine_has_pinned_memory(void);

@@ -15,6 +15,7 @@
 
 #include "base/wait.h"
 #include "job/job.h"
+#include "job/machine.h"
 #include "job/timeout.h"
 
 struct greeting {
@@ -77,7 +78,8 @@ int shmemi_descriptors_listen(uint64_t *name, struct problem *problem)
     if (listener >= 0 && bind(listener, (struct sockaddr *)&address, length) == 0 &&
         listen(listener, SOMAXCONN) == 0)
         return listener;
-    shmemi_problem(problem, "cannot open a socket (%s): raise ulimit -n", strerror(errno));
+    shmemi_problem(problem, "cannot open a socket (%s)%s", strerror(errno),
+                   shmemi_machine_remedy(errno));
     if (listener >= 0)
         close(listener);
     return -1;
@@ -98,7 +100,7 @@ static _Noreturn void give_up(const char *action, int error)
     if (error == ECONNRESET || error == ECONNREFUSED || error == EPIPE)
         sleep_for(5 * SECOND);
     shmemi_fail("cannot %s this node's other PEs (%s)%s", action, strerror(error),
-                error == EMFILE || error == ETOOMANYREFS ? ": raise ulimit -n" : "");
+                shmemi_machine_remedy(error));
 }
 
 static int connect_to_next(void)

@@ -78,8 +78,8 @@ static int create_segment(enum segment segment, size_t size, size_t alignment,
     int fd =
         memfd_create(segment == SEGMENT_HEAP ? "reproshmem-heap" : "reproshmem-own", MFD_CLOEXEC);
     if (fd < 0 || ftruncate(fd, (off_t)size) != 0)
-        shmemi_problem(problem, "cannot make %zu bytes of shared memory (%s): raise ulimit -n",
-                       size, strerror(errno));
+        shmemi_problem(problem, "cannot make %zu bytes of shared memory (%s)%s", size,
+                       strerror(errno), shmemi_machine_remedy(errno));
     else
         map_segment(&shmemi_memory.segments[segment], segment, fd, alignment, problem);
     return fd;

@@ -229,11 +229,8 @@ void shmemi_statics_describe(struct extent extents[MOST_STATIC_SEGMENTS],
 {
     find_segments();
     if (must_be_shared && !is_shared && !share_segments())
-        shmemi_problem(problem, "cannot share the program's static data (%s): raise ulimit -%c",
-                       strerror(errno),
-                       errno == EFBIG    ? 'f'
-                       : errno == EMFILE ? 'n'
-                                         : 'v');
+        shmemi_problem(problem, "cannot share the program's static data (%s)%s", strerror(errno),
+                       shmemi_machine_remedy(errno));
     for (int i = 0; i < MOST_STATIC_SEGMENTS; i++) {
         extents[i] = segments[i].extent;
         fds[i] = i < segment_count ? segments[i].fd : -1;

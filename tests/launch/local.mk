@@ -71,6 +71,12 @@ tests_launch_endings_CPPFLAGS = $(LAUNCH_CPPFLAGS)
 tests_launch_endings_LDADD = $(LAUNCH_LIBS) -ldl
 tests_launch_endings_LDFLAGS = -no-install -export-dynamic
 
+check_PROGRAMS += tests/launch/forbidden
+tests_launch_forbidden_SOURCES = tests/launch/programs/forbidden.c
+tests_launch_forbidden_CPPFLAGS = $(LAUNCH_CPPFLAGS)
+tests_launch_forbidden_LDADD = $(LAUNCH_LIBS)
+tests_launch_forbidden_LDFLAGS = -no-install -export-dynamic
+
 check_PROGRAMS += tests/launch/look_ups
 tests_launch_look_ups_SOURCES = tests/launch/programs/look_ups.c
 tests_launch_look_ups_CPPFLAGS = $(LAUNCH_CPPFLAGS) $(PMIX_CFLAGS)
