@@ -42,11 +42,20 @@ static bool can_call_pmix(void)
     return is_connected && getpid() == connected_process;
 }
 
+/* True also if the launcher does not tell. */
+static bool has_other_hosts(void)
+{
+    uint32_t pes_here = 1;
+    for (const char *next = pes_on_host; next && *next; next++)
+        pes_here += *next == ',';
+    return pes_here < job_size;
+}
+
 void shmemi_launcher_abort(int status)
 {
     if (!can_call_pmix())
         return;
-    shmemi_before_pmix_abort();
+    shmemi_before_pmix_abort(has_other_hosts());
     PMIx_Abort(status, NULL, NULL, 0);
 }
 

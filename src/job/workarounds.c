@@ -90,8 +90,7 @@ bool shmemi_look_ups_endanger_launcher(void)
 /* By then the other PEs have usually come to wait for this one, and make no more first contacts. */
 void shmemi_let_look_ups_end(void)
 {
-    if (shmemi_look_ups_endanger_launcher())
-        sleep_for(300 * MILLISECOND);
+    sleep_for(300 * MILLISECOND);
 }
 
 static bool has_unread_output(int fd)
@@ -104,17 +103,22 @@ static bool has_unread_output(int fd)
 
 /* Slurm 22.05: after an abort, srun drops the output that has not reached it. Only the first step
  * of the way there can be watched. */
-void shmemi_before_pmix_abort(void)
+static void let_output_reach_srun(void)
 {
     enum { MOST_LOOKS = 200 };
-    shmemi_let_look_ups_end();
-    if (!is_under_srun())
-        return;
     for (int look = 0; look < MOST_LOOKS &&
                        (has_unread_output(STDOUT_FILENO) || has_unread_output(STDERR_FILENO));
          look++)
         sleep_for(10 * MILLISECOND);
     sleep_for(300 * MILLISECOND);
+}
+
+void shmemi_before_pmix_abort(bool has_other_hosts)
+{
+    if (has_other_hosts && shmemi_look_ups_endanger_launcher())
+        shmemi_let_look_ups_end();
+    if (is_under_srun())
+        let_output_reach_srun();
 }
 
 /* Slurm 22.05 to 25.11: a PE that leaves without PMIx_Finalize gets the others killed, and srun

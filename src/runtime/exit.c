@@ -45,7 +45,8 @@ __attribute__((destructor)) void shmemi_at_unload(void)
         if (shmemi_failed_exit_must_abort()) {
             shmemi_flush_streams();
             shmemi_launcher_abort(exit_status);
-        } else if (shmemi_net && shmemi_look_ups_endanger_launcher()) {
+        } else if (shmemi_job.machine_pes < shmemi_job.npes &&
+                   shmemi_look_ups_endanger_launcher()) {
             shmemi_flush_streams();
             shmemi_let_look_ups_end();
         }

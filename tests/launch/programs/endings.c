@@ -1,6 +1,7 @@
 /* Ends in ways whose status and output a launcher can spoil. The last PE is the odd one out.
  * Usage: endings SCENARIO [STATUS or SIGNAL] */
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,12 +10,14 @@
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "support/testing.h"
 
 static int number;
 static bool joins_slowly;
+static _Thread_local bool reports_pauses;
 static _Atomic int endpoints; /* sequentially consistent */
 
 static bool is_last(void)
@@ -31,6 +34,15 @@ int pthread_join(pthread_t thread, void **result)
     if (joins_slowly)
         sleep_microseconds(100000);
     return join(thread, result);
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int nanosleep(const struct timespec *length, struct timespec *left)
+{
+    if (reports_pauses && length->tv_sec == 0 && length->tv_nsec == 300000000)
+        fputs("pauses for 0.3 seconds\n", stderr);
+    errno = clock_nanosleep(CLOCK_MONOTONIC, 0, length, left);
+    return errno ? -1 : 0;
 }
 
 /* The network module finds this before UCX's. */
@@ -160,6 +172,25 @@ static void exit_on_last(void)
     shmem_barrier_all();
 }
 
+/* The library knows Open MPI 5's launcher by this name, which PMIx has read by now. */
+static void pose_as_under_prte(void)
+{
+    EXPECT(setenv("PMIX_NAMESPACE", "prterun-test@1", 1) == 0);
+    reports_pauses = true;
+}
+
+static void misuse_as_under_prte(void)
+{
+    pose_as_under_prte();
+    misuse_on_last();
+}
+
+static void exit_as_under_prte(void)
+{
+    pose_as_under_prte();
+    exit_on_last();
+}
+
 static void exit_everywhere(void)
 {
     exit(number);
@@ -196,6 +227,8 @@ int main(int argc, char **argv)
         CASE(exit_globally_with_timer_beside_stopped_pe),
         CASE(misuse_after_finalize),
         CASE(misuse_in_child_then_on_last),
+        CASE(misuse_as_under_prte),
+        CASE(exit_as_under_prte),
     };
     EXPECT(argc >= 2);
     number = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
