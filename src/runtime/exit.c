@@ -21,10 +21,24 @@ static void note_status(int status, void *unused)
     exit_status = status & 0xff;
 }
 
+static void ask_for_status_again(void *unused)
+{
+    (void)on_exit(note_status, unused);
+}
+
+/* glibc's hook for C++'s thread_local destructors, which exit runs before all handlers. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *in_library);
+
+/* A handler from a shared library's constructor runs after the destructors, which is too late. So
+ * this thread asks once more if it comes to call exit. */
 void shmemi_exit_prepare(void)
 {
-    if (!shmemi_pe_process && on_exit(note_status, NULL) != 0)
-        shmemi_fail("no memory for an exit handler");
+    if (!shmemi_pe_process) {
+        if (on_exit(note_status, NULL) != 0)
+            shmemi_fail("no memory for an exit handler");
+        (void)__cxa_thread_atexit_impl(ask_for_status_again, NULL, &exit_status);
+    }
     shmemi_pe_process = getpid();
 }
 

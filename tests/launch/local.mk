@@ -9,7 +9,7 @@ LAUNCH_TESTS = \
 TESTS += $(LAUNCH_TESTS)
 EXTRA_DIST += $(LAUNCH_TESTS) tests/launch/common.sh tests/launch/supervise \
 	tests/launch/programs/correct.c tests/launch/programs/streams.cpp tests/launch/programs/with_mpi.c \
-	tests/launch/programs/dirty_stack.c
+	tests/launch/programs/dirty_stack.c tests/launch/programs/early_start.c
 
 LAUNCH_CPPFLAGS = $(UNIT_CPPFLAGS) -I$(srcdir)/tests/launch
 LAUNCH_LIBS = tests/launch/libsupport.la libreproshmem.la $(TEST_LIBS) -lm
