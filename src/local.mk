@@ -67,6 +67,7 @@ libcore_la_SOURCES = \
 	src/runtime/key_plans.c src/runtime/key_plans.h src/runtime/leaving.c src/runtime/leaving.h \
 	src/runtime/mode.c src/runtime/mode.h src/runtime/start.c src/runtime/start.h \
 	src/runtime/state.c src/runtime/state.h src/runtime/streams.c src/runtime/streams.h \
+	src/runtime/thread_exit.c src/runtime/thread_exit.h \
 	src/runtime/tracing.c src/runtime/tracing.h src/runtime/world.h src/team/begin.c \
 	src/team/begin.h src/team/context.c src/team/context.h src/team/merge_plan.c \
 	src/team/merge_plan.h src/team/network.c src/team/network.h src/team/placement.c \

@@ -9,7 +9,7 @@ bool shmemi_launcher_is_present(void);
 
 /* Connects the first time only: PMIx cannot be started twice. A failure has been reported. */
 bool shmemi_launcher_connect(int *pe, int *npes);
-/* At exit. Without this call the launcher takes the exit for a failure. */
+/* As the process ends. Without this call the launcher takes the exit for a failure. */
 void shmemi_launcher_disconnect(void);
 /* Has the launcher end all PEs, and give the job that status. It may return first. */
 void shmemi_launcher_abort(int status);

@@ -14,6 +14,7 @@
 #include "runtime/key_plans.h"
 #include "runtime/leaving.h"
 #include "runtime/state.h"
+#include "runtime/thread_exit.h"
 #include "runtime/tracing.h"
 #include "runtime/world.h"
 #include "transport/device_access.h"
@@ -44,6 +45,7 @@ void shmemi_finalize(void)
 {
     if (shmemi_is_in_global_exit() || !is_pe_process())
         return;
+    shmemi_count_this_thread();
     pthread_mutex_lock(&shmemi_lifetime_lock);
     if (shmemi_unmatched_starts > 1) {
         world_barrier(signature_of(CALL_BARRIER, 0, 0));

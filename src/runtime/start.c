@@ -26,6 +26,7 @@
 #include "runtime/isa.h"
 #include "runtime/mode.h"
 #include "runtime/state.h"
+#include "runtime/thread_exit.h"
 #include "runtime/tracing.h"
 #include "team/network.h"
 #include "transport/device_access.h"
@@ -124,6 +125,7 @@ static bool start_library(void)
 
 bool shmemi_start(void)
 {
+    shmemi_count_this_thread();
     pthread_mutex_lock(&shmemi_lifetime_lock);
     /* PMIx and UCX compute with doubles, and the threads that start here inherit these controls. */
     struct fp_state controls = fp_isolate();

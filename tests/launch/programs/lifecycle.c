@@ -2,6 +2,7 @@
  * A PE that gets through its scenario prints "PE N done". */
 #include <fenv.h>
 #include <float.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,6 +112,56 @@ static void finalize_at_exit_registered_first(void)
     communicate();
 }
 
+static void end_main_thread_after_finalize(void)
+{
+    start();
+    communicate();
+    shmem_finalize();
+    printf("PE %d done\n", my_pe);
+    pthread_exit(NULL);
+}
+
+static pthread_t main_thread;
+
+static void *outlive_main_thread(void *unused)
+{
+    EXPECT(pthread_join(main_thread, NULL) == 0);
+    communicate();
+    shmem_finalize();
+    start();
+    communicate();
+    shmem_finalize();
+    printf("PE %d done\n", my_pe);
+    return unused;
+}
+
+static void end_main_thread_before_finalize(void)
+{
+    pthread_t thread;
+    start();
+    main_thread = pthread_self();
+    EXPECT(pthread_create(&thread, NULL, outlive_main_thread, NULL) == 0);
+    EXPECT(pthread_detach(thread) == 0);
+    pthread_exit(NULL);
+}
+
+static void *start_and_finalize(void *unused)
+{
+    start();
+    communicate();
+    shmem_finalize();
+    return unused;
+}
+
+static void initialize_on_threads_in_turn(void)
+{
+    for (int turn = 0; turn < 2; turn++) {
+        pthread_t thread;
+        EXPECT(pthread_create(&thread, NULL, start_and_finalize, NULL) == 0);
+        EXPECT(pthread_join(thread, NULL) == 0);
+    }
+}
+
 static void keep_controls(void)
 {
     volatile double tiny = DBL_MIN;
@@ -191,11 +242,19 @@ static void exit_globally_everywhere(void)
 int main(int argc, char **argv)
 {
     static const struct test_case scenarios[] = {
-        CASE(initialize_again), CASE(initialize_twice),
-        CASE(omit_finalize),    CASE(omit_finalize_on_one_pe),
-        CASE(finalize_at_exit), CASE(finalize_at_exit_registered_first),
-        CASE(keep_controls),    CASE(start_children),
-        CASE(exit_globally),    CASE(exit_globally_everywhere),
+        CASE(initialize_again),
+        CASE(initialize_twice),
+        CASE(omit_finalize),
+        CASE(omit_finalize_on_one_pe),
+        CASE(finalize_at_exit),
+        CASE(finalize_at_exit_registered_first),
+        CASE(keep_controls),
+        CASE(start_children),
+        CASE(exit_globally),
+        CASE(exit_globally_everywhere),
+        CASE(end_main_thread_after_finalize),
+        CASE(end_main_thread_before_finalize),
+        CASE(initialize_on_threads_in_turn),
     };
     EXPECT(argc >= 2);
     exit_status = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
