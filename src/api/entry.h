@@ -31,6 +31,9 @@ struct members {
 
 typedef const struct routine *routine_t;
 
+/* In an exported function, where the program called it. A trace's callers start there. */
+#define CALL_SITE __builtin_return_address(0)
+
 /* Start-up and queries. */
 void shmemi_api_init(routine_t routine);
 void shmemi_api_start_pes(routine_t routine, int npes);
@@ -136,8 +139,8 @@ void shmemi_api_clear_lock(routine_t routine, long *lock);
 int shmemi_api_test_lock(routine_t routine, long *lock);
 
 /* Collectives. They return 0, and pWrk and pSync are dropped. The _all forms pass SHMEM_TEAM_WORLD.
- * alltoall is alltoalls with strides of 1. call_site is __builtin_return_address(0). An int count
- * is converted to size_t as it is; a negative one is caught as too large. */
+ * alltoall is alltoalls with strides of 1. An int count is converted to size_t as it is; a negative
+ * one is caught as too large. */
 void shmemi_api_barrier(routine_t routine, const struct members *members);
 int shmemi_api_sync(routine_t routine, const struct members *members);
 int shmemi_api_broadcast(routine_t routine, const struct members *members, void *dest,

@@ -11,7 +11,7 @@ EXPORTED int shmemi_fortran_mpi_global(const struct shmemi_mpi_calls *calls, voi
         "shmemx_mpi_global_dot"};
     struct exchange exchange;
     struct global_call call;
-    shmemi_begin_exchange(&exchange, calls, comm, names[which]);
+    shmemi_begin_exchange(&exchange, calls, comm, names[which], CALL_SITE);
     const size_t nfields = shmemi_box_of_sections(&exchange.refusal, &call.box,
                                                   (struct sections){results, x, weights, mask},
                                                   "result", which == GLOBAL_DOT);

@@ -18,7 +18,7 @@ EXPORTED void shmemi_fortran_global(binding_t binding, shmem_team_t team, int wh
     const size_t nfields =
         shmemi_box_of_sections(NULL, &call.box, (struct sections){results, x, weights, mask},
                                "result", which == GLOBAL_DOT);
-    shmemi_reduce_box(&routine, team, &call, results->first, nfields, __builtin_return_address(0));
+    shmemi_reduce_box(&routine, team, &call, results->first, nfields, CALL_SITE);
 }
 
 typedef void block_mover(routine_t routine, shmem_ctx_t ctx, void *dest, const void *source,

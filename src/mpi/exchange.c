@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "mpi/rank_trace.h"
 #include "runtime/isa.h"
 
 /* 360 KiB of accumulators travel together, or 11,520 estimates. */
@@ -28,6 +29,7 @@ OUT_OF_LINE static int prepare(const struct shmemi_mpi_calls *calls)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     int error = 0;
     keep_loaded(calls->is_prepared);
+    shmemi_rank_trace_configure();
     pthread_mutex_lock(&lock);
     if (!__atomic_load_n(calls->is_prepared, __ATOMIC_RELAXED)) {
         error = calls->prepare();
@@ -38,11 +40,12 @@ OUT_OF_LINE static int prepare(const struct shmemi_mpi_calls *calls)
 }
 
 void shmemi_begin_exchange(struct exchange *exchange, const struct shmemi_mpi_calls *calls,
-                           void *comm, const char *routine)
+                           void *comm, const char *routine, const void *call_site)
 {
     int is_intercommunicator = 0;
     shmemi_routine = routine;
-    *exchange = (struct exchange){.calls = calls, .comm = comm, .refusal.rank = -1};
+    *exchange =
+        (struct exchange){.calls = calls, .comm = comm, .call_site = call_site, .refusal.rank = -1};
     exchange->error =
         calls->inspect(comm, &exchange->refusal.rank, &exchange->size, &is_intercommunicator);
     if (UNLIKELY(exchange->error || exchange->size == 0))
@@ -88,12 +91,33 @@ __attribute__((cold)) static void refuse_mismatch(struct exchange *exchange, str
     allreduce(exchange, &mine, &ranks, 1);
 }
 
+/* One maximum carries both the wish for a trace and a fault, which outranks it. */
+enum { UNTRACED, TRACED };
+
+static int64_t own_status(const struct exchange *exchange)
+{
+    if (UNLIKELY(is_refused(&exchange->refusal)))
+        return TRACED + exchange->refusal.fault;
+    return atomic_load_explicit(&shmemi_rank_wants_trace, memory_order_relaxed);
+}
+
+static void adopt_status(struct exchange *exchange, int64_t status)
+{
+    if (UNLIKELY(status != UNTRACED)) {
+        exchange->is_traced = status == TRACED;
+        exchange->refusal.fault = (enum fault)(status - TRACED);
+    } else if (UNLIKELY(
+                   !atomic_load_explicit(&shmemi_rank_has_missed_calls, memory_order_relaxed))) {
+        atomic_store_explicit(&shmemi_rank_has_missed_calls, true, memory_order_relaxed);
+    }
+}
+
 /* A signature's count is below 2^47, so it is a positive int64. */
 static void open_exchange(struct exchange *exchange, const packet *mine, packet *merged,
                           size_t count)
 {
     const int64_t call = is_refused(&exchange->refusal) ? 0 : (int64_t)exchange->signature.call;
-    packet sent[1 + OPENING_ROOM] = {maxima_packet(-call, call, exchange->refusal.fault)};
+    packet sent[1 + OPENING_ROOM] = {maxima_packet(-call, call, own_status(exchange))};
     packet received[1 + OPENING_ROOM];
     for (size_t i = 0; i < count; i++)
         sent[1 + i] = mine[i];
@@ -104,10 +128,16 @@ static void open_exchange(struct exchange *exchange, const packet *mine, packet 
         merged[i] = received[1 + i];
 
     const int64_t least = -received[0].digits[0], most = received[0].digits[1];
-    exchange->refusal.fault = (enum fault)received[0].digits[2];
+    adopt_status(exchange, received[0].digits[2]);
     if (UNLIKELY(least != most) && !is_refused(&exchange->refusal))
         refuse_mismatch(exchange, (struct signature){(uint64_t)least, 0},
                         (struct signature){(uint64_t)most, 0});
+}
+
+void shmemi_open_exchange(struct exchange *exchange)
+{
+    if (!exchange->is_open)
+        open_exchange(exchange, NULL, NULL, 0);
 }
 
 bool shmemi_merge_packets(struct exchange *exchange, const packet *mine, packet *merged,
@@ -122,10 +152,21 @@ bool shmemi_merge_packets(struct exchange *exchange, const packet *mine, packet 
     return !has_failed(exchange) && allreduce(exchange, mine, merged, count);
 }
 
+bool shmemi_share_refusal(struct exchange *exchange, int64_t maxima[2])
+{
+    const packet mine = maxima_packet(maxima[0], maxima[1], exchange->refusal.fault);
+    packet all;
+    if (exchange->error || !allreduce(exchange, &mine, &all, 1))
+        return false;
+    maxima[0] = all.digits[0];
+    maxima[1] = all.digits[1];
+    exchange->refusal.fault = (enum fault)all.digits[2];
+    return !has_failed(exchange);
+}
+
 int shmemi_end_exchange(struct exchange *exchange)
 {
-    if (!exchange->is_open)
-        open_exchange(exchange, NULL, NULL, 0);
+    shmemi_open_exchange(exchange);
     if (LIKELY(!is_refused(&exchange->refusal)) || exchange->error)
         return exchange->error;
     return exchange->calls->raise(exchange->comm, (int)exchange->refusal.fault);

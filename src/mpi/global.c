@@ -7,8 +7,10 @@
 #include "kernel/fpenv.h"
 #include "kernel/kernel.h"
 #include "mpi/entry.h"
+#include "mpi/tracing.h"
 #include "summary/any_order.h"
 #include "summary/exact.h"
+#include "trace/input.h"
 
 /* The results that are worked on together. Their packets fit any room that was taken for them. */
 enum { BATCH = 1024 };
@@ -75,6 +77,16 @@ static void sum_exactly(struct reducer *reducer, char *values, const struct arra
         sum_by_accumulators(reducer, values, &parts, undecided);
 }
 
+OUT_OF_LINE static void record(struct reducer *reducer, const char *values,
+                               const struct arrays *arrays)
+{
+    struct trace_data data = {.gpu = arrays->is_on_gpu ? reducer->engine : NULL};
+    shmemi_trace_input_arrays(&data, arrays);
+    data.gpu = NULL;
+    shmemi_trace_result(&data, arrays->type, values, arrays->count);
+    shmemi_record_exchange(reducer->exchange, &data);
+}
+
 /* The results may overlap the arrays, so none is delivered before all are known. */
 static void reduce_and_deliver(struct reducer *reducer, void *results, const struct arrays *arrays)
 {
@@ -92,6 +104,10 @@ static void reduce_and_deliver(struct reducer *reducer, void *results, const str
         else
             find_extremes(reducer, values + first * size, &batch);
     }
+    if (UNLIKELY(arrays->count == 0))
+        shmemi_open_exchange(exchange);
+    if (UNLIKELY(exchange->is_traced) && !has_failed(exchange))
+        record(reducer, values, arrays);
     if (arrays->count && !has_failed(exchange))
         reducer->engine->copy(results, values, arrays->count * size);
     shmemi_give_room(&reducer->room);
@@ -121,32 +137,33 @@ int shmemi_reduce_over_comm(struct exchange *exchange, const struct global_call 
 }
 
 int shmemi_comm_global_fields(routine_t routine, calls_t calls, void *comm, void *results,
-                              const void *x, size_t nlocal, size_t nfields, size_t ld)
+                              const void *x, size_t nlocal, size_t nfields, size_t ld,
+                              const void *call_site)
 {
     struct exchange exchange;
     struct global_call call;
-    shmemi_begin_exchange(&exchange, calls, comm, routine->name);
+    shmemi_begin_exchange(&exchange, calls, comm, routine->name, call_site);
     shmemi_fields_call(&exchange.refusal, &call, routine, results, x, nlocal, nfields, ld);
     return shmemi_reduce_over_comm(&exchange, &call);
 }
 
 int shmemi_comm_global_dots(routine_t routine, calls_t calls, void *comm, void *results,
                             const void *const *xs, const void *const *ys, size_t nlocal,
-                            size_t ndots)
+                            size_t ndots, const void *call_site)
 {
     struct exchange exchange;
     struct global_call call;
-    shmemi_begin_exchange(&exchange, calls, comm, routine->name);
+    shmemi_begin_exchange(&exchange, calls, comm, routine->name, call_site);
     shmemi_dots_call(&exchange.refusal, &call, routine, results, xs, ys, nlocal, ndots);
     return shmemi_reduce_over_comm(&exchange, &call);
 }
 
 int shmemi_comm_global_box(routine_t routine, calls_t calls, void *comm, void *results,
-                           const void *box, size_t nfields)
+                           const void *box, size_t nfields, const void *call_site)
 {
     struct exchange exchange;
     struct global_call call;
-    shmemi_begin_exchange(&exchange, calls, comm, routine->name);
+    shmemi_begin_exchange(&exchange, calls, comm, routine->name, call_site);
     shmemi_read_box(&exchange.refusal, &call.box, routine, box, nfields);
     shmemi_box_call(&exchange.refusal, &call, routine->op, results, nfields, false);
     return shmemi_reduce_over_comm(&exchange, &call);

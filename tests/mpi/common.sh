@@ -8,6 +8,11 @@ mpi=open_mpi
 MPIS=(open_mpi mpich)
 LIBRARY_FLAGS=(-L"$builddir/.libs" "-Wl,-rpath,$builddir/.libs")
 
+read -ra fortran_flags <<<"${FCFLAGS-} ${FORTRAN_WARNINGS-} ${LDFLAGS-}"
+# A sanitized library needs its run-time support in the program.
+for flag in ${CFLAGS-}; do [[ $flag != -fsanitize=* ]] || fortran_flags+=("$flag"); done
+fortran_flags+=(-I"$builddir" "${LIBRARY_FLAGS[@]}")
+
 # MPI's own leaks are not ours to find.
 export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
 
@@ -60,4 +65,33 @@ mpi_fails_saying() {
         status=$?
     ((status != 0 && status != TIMED_OUT)) || complain "the status was $status" || return
     grep -E -m 1 "^ReproSHMEM: (rank|PE) [0-9]+: .*$1" "$output" || complain "no message has: $1"
+}
+
+# trace_fields FILE NAME...: prints those fields of each call, and the end marks.
+trace_fields() {
+    awk -v names="${*:2}" '
+        $1 == "end" { print $1 }
+        $1 == "call" {
+            for (i = 2; i <= NF; i++) { split($i, pair, "="); value[pair[1]] = pair[2] }
+            for (i = 1; i <= split(names, wanted); i++) line = (i > 1 ? line " " : "") value[wanted[i]]
+            print line
+        }' "$1"
+}
+
+# Two programs that run both with and without a trace.
+runs_lifetime() {
+    mkdir -p "$scratch/$mpi"
+    mpi_tool cxx -std=c++11 -Wall -Wextra -pedantic -Werror -D{OMPI,MPICH}_SKIP_MPICXX -shared -fPIC \
+        -I"$builddir/include" -I"$srcdir/include" "$srcdir/tests/mpi/plug_in.cpp" -o "$scratch/$mpi/plug_in.so" \
+        "${LIBRARY_FLAGS[@]}" -lreproshmem_mpi &&
+        build_c lifetime "$srcdir/tests/mpi/lifetime.c" -lreproshmem_mpi -ldl &&
+        mpi_finishes 2 lifetime "$scratch/$mpi/plug_in.so" && has_lines 0 '^ReproSHMEM:'
+}
+
+# takes_gpu_memory [shmem]
+takes_gpu_memory() {
+    local standin=$builddir/tests/gpu/standin/.libs
+    build_c device -I"$srcdir/tests/gpu/standin" "$srcdir/tests/mpi/device.c" -lreproshmem_mpi -lreproshmem \
+        -L"$standin" "-Wl,-rpath,$standin" -lcuda &&
+        CUDA_STANDIN_DEVICES=sm_90 SHMEM_MODULE_PATH=$standin mpi_finishes 3 device "$@"
 }

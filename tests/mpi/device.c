@@ -7,7 +7,7 @@
 
 #include "../box/expect.h"
 
-enum { COUNT = 3000, FIELDS = 5 };
+enum { COUNT = 3000, FIELDS = 5, EACH = COUNT / FIELDS };
 
 static double *on_device(const double *values, size_t count)
 {
@@ -29,7 +29,7 @@ int main(int argc, char **argv)
 {
     static double x[COUNT];
     const bool has_team = argc > 1;
-    double wanted[FIELDS] = {0}, got;
+    double wanted[FIELDS] = {0}, on_host[FIELDS], got;
     int rank;
     MPI_Init(&argc, &argv);
     if (has_team)
@@ -46,13 +46,16 @@ int main(int argc, char **argv)
     const double *values = rank == 2 ? x : device;
     EXPECT(shmemx_cuda_set_stream(NULL) == 0);
 
-    shmemx_mpi_global_sum_fields(comm, wanted, x, COUNT / FIELDS, FIELDS, COUNT / FIELDS);
-    shmemx_mpi_global_sum_fields(comm, results, values, COUNT / FIELDS, FIELDS, COUNT / FIELDS);
+    shmemx_mpi_global_sum_fields(comm, wanted, x, EACH, FIELDS, EACH);
+    shmemx_mpi_global_sum_fields(comm, results, values, EACH, FIELDS, EACH);
     expect_on_device(results, wanted, FIELDS);
     if (has_team) {
         shmemx_team_set_reduce_mode(SHMEM_TEAM_WORLD, SHMEMX_REDUCE_EXACT);
-        shmemx_global_sum(SHMEM_TEAM_WORLD, &got, values, COUNT / FIELDS);
-        EXPECT(got == wanted[0]);
+        shmemx_global_sum_fields(SHMEM_TEAM_WORLD, on_host, x, EACH, FIELDS, EACH);
+        shmemx_global_sum_fields(SHMEM_TEAM_WORLD, results, values, EACH, FIELDS, EACH);
+        expect_on_device(results, wanted, FIELDS);
+        const shmemx_double_box_t halves = {1, {COUNT / 2}, .values = {values, {2}, 1}};
+        shmemx_global_sum_box(SHMEM_TEAM_WORLD, results, &halves, 2);
         shmem_finalize();
     }
 

@@ -28,7 +28,7 @@ def c_file(name: str) -> list[str]:
     }[interface]
     if part == "generics":
         # Each file of a program has its own functions for MPI, so it needs its own overloads.
-        lines = headers.generics(families, "static inline" if families is MPI else "inline")
+        lines = headers.generics(families, communicators.LINKAGE if families is MPI else "inline")
     elif families is MPI:
         lines = headers.with_c_linkage(communicators.inline_definitions(MPI))
     else:

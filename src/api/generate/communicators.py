@@ -8,6 +8,7 @@ from model import Families, Function, Parameter, Prototype, functions_of
 
 CALLS = Parameter("const struct shmemi_mpi_calls *", "calls")
 COMM = Parameter("void *", "comm")
+LINKAGE = "SHMEMI_MPI_ROUTINE"
 
 
 def in_library(prototype: Prototype) -> Prototype:
@@ -22,7 +23,7 @@ def inline_definition(function: Function) -> list[str]:
     return [
         "",
         f"{target};",
-        f"static inline {prototype}",
+        f"{LINKAGE} {prototype}",
         "{",
         "    const struct shmemi_mpi_calls calls = shmemi_mpi_own_calls();",
         f"    return {target.name}(&calls, &comm, {arguments});",

@@ -200,7 +200,7 @@ def local(routine: Routine) -> Routine:
 def over_communicator(routine: Routine) -> Routine:
     """The twin of a routine over a team."""
     declaration = routine.declaration.replace("shmemx_", "shmemx_mpi_", 1)
-    body = routine.body.replace("shmemi_api_", "shmemi_comm_").replace(", CALL_SITE", "")
+    body = routine.body.replace("shmemi_api_", "shmemi_comm_")
     return replace(
         routine,
         declaration=declaration.replace(TEAM, "MPI_Comm comm"),

@@ -17,7 +17,6 @@ _Static_assert(sizeof(int) == 4 && sizeof(long) == 8 && sizeof(long long) == 8,
 
 #define TYPE_CHAR (CHAR_MIN < 0 ? TYPE_INT8 : TYPE_UINT8)
 
-#define CALL_SITE __builtin_return_address(0)
 #define TEAM(handle) (&(const struct members){.team = (handle)})
 #define ACTIVE_SET            \
     (&(const struct members){ \
