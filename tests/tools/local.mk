@@ -33,3 +33,10 @@ check_PROGRAMS += tests/tools/diverge
 tests_tools_diverge_CFLAGS = $(AM_CFLAGS) -g
 tests_tools_diverge_LDADD = libreproshmem.la -lm
 tests_tools_diverge_LDFLAGS = -no-install
+
+# The script compiles the C++ and Fortran programs. The C one has the library's objects in it.
+TESTS += tests/tools/wrapped.test
+EXTRA_DIST += tests/tools/wrapped.test tests/tools/wrapped_mpi.f90
+check_PROGRAMS += tests/tools/wrapped
+tests_tools_wrapped_CFLAGS = $(AM_CFLAGS) -g
+tests_tools_wrapped_LDADD = libwrappers.la liblocalwrappers.la libcore.la

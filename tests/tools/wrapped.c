@@ -1,6 +1,6 @@
-/* wrapped [sum|array]: a program, in C or C++, that reduces only through wrappers of its own. In step
- * 5 an argument puts the sum 3 ulps off, or one element of the long array 1000 ulps. The results do
- * not depend on the number of PEs, which must divide TERMS. */
+/* wrapped [sum|array]: a program, in C or C++, that reduces only through wrappers of its own. In
+ * step 5 an argument puts the sum 3 ulps off, or one element of the long array 1000 ulps. The
+ * results do not depend on the number of PEs, which must divide TERMS. */
 #include <float.h>
 #include <string.h>
 
