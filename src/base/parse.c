@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/common.h"
+
 /* Nothing here may depend on the program's locale or floating-point controls. */
 
 __extension__ typedef unsigned __int128 uint128;
@@ -133,11 +135,6 @@ bool shmemi_parse_seconds(const char *text, uint64_t *nanoseconds)
            scale_rounding_up(number, 1000000000, INT64_MAX, nanoseconds);
 }
 
-static int least(int a, int b)
-{
-    return a < b ? a : b;
-}
-
 int shmemi_spelling_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
     enum { LONGEST = 63 };
@@ -151,10 +148,10 @@ int shmemi_spelling_distance(const char *a, size_t a_length, const char *b, size
                 continue;
             }
             int best = cost[i - 1][j - 1] + (lower(a[i - 1]) != lower(b[j - 1]));
-            best = least(best, least(cost[i - 1][j], cost[i][j - 1]) + 1);
+            best = min_int(best, min_int(cost[i - 1][j], cost[i][j - 1]) + 1);
             if (i > 1 && j > 1 && lower(a[i - 1]) == lower(b[j - 2]) &&
                 lower(a[i - 2]) == lower(b[j - 1]))
-                best = least(best, cost[i - 2][j - 2] + 1);
+                best = min_int(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }
     }

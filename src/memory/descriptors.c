@@ -20,7 +20,7 @@
 
 struct greeting {
     int local_rank; /* of the PE whose segments these are */
-    bool has_segment[SHARED_SEGMENTS];
+    bool has_segment[HOST_SEGMENTS];
 };
 
 /* A greeting and the descriptors that go with it. */
@@ -137,7 +137,7 @@ static void send_set(int connection, int local_rank, const struct descriptors *s
     struct cmsghdr *rights = CMSG_FIRSTHDR(&letter.header);
     size_t bytes = 0;
     letter.greeting.local_rank = local_rank;
-    for (int segment = 0; segment < SHARED_SEGMENTS; segment++) {
+    for (int segment = 0; segment < HOST_SEGMENTS; segment++) {
         letter.greeting.has_segment[segment] = set->fds[segment] >= 0;
         if (set->fds[segment] >= 0) {
             memcpy(CMSG_DATA(rights) + bytes, &set->fds[segment], sizeof(int));
@@ -169,7 +169,7 @@ static int receive_set(int connection, struct descriptors *set)
     if (letter.header.msg_flags & MSG_CTRUNC)
         give_up("receive memory from", EMFILE);
     const unsigned char *next = CMSG_DATA((struct cmsghdr *)letter.control);
-    for (int segment = 0; segment < SHARED_SEGMENTS; segment++) {
+    for (int segment = 0; segment < HOST_SEGMENTS; segment++) {
         set->fds[segment] = -1;
         if (letter.greeting.has_segment[segment]) {
             memcpy(&set->fds[segment], next, sizeof(int));
@@ -184,7 +184,7 @@ static int receive_set(int connection, struct descriptors *set)
  * next PE's ends its journey, which is there. */
 static bool starts_at_once(void)
 {
-    const size_t most_sets = max_size(shmemi_job.descriptor_limit / 2 / SHARED_SEGMENTS, 1);
+    const size_t most_sets = max_size(shmemi_job.descriptor_limit / 2 / HOST_SEGMENTS, 1);
     const size_t spacing = ((size_t)shmemi_job.local_size - 1) / most_sets + 1;
     return (size_t)shmemi_job.local_rank % spacing == 0;
 }
@@ -208,7 +208,7 @@ void shmemi_descriptors_exchange(int listener, const struct descriptors *mine,
         else if (!starts_at_once())
             send_set(to_next, me, mine);
         receive(owner, &received, problem);
-        for (int segment = 0; segment < SHARED_SEGMENTS; segment++)
+        for (int segment = 0; segment < HOST_SEGMENTS; segment++)
             if (received.fds[segment] >= 0)
                 close(received.fds[segment]);
     }

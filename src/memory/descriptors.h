@@ -4,10 +4,8 @@
 
 #include "memory/segment.h"
 
-#define SHARED_SEGMENTS (SEGMENT_OWN + 1)
-
 struct descriptors {
-    int fds[SHARED_SEGMENTS]; /* -1 for a segment that the PE does not have */
+    int fds[HOST_SEGMENTS]; /* -1 for a segment that the PE does not have */
 };
 
 /* Raises the soft limit on descriptors to what a job of that size may need, if the hard one allows.

@@ -130,7 +130,7 @@ static int create_heap(struct problem *problem)
 static void map_neighbour(int local_rank, const struct descriptors *received,
                           struct problem *problem)
 {
-    for (enum segment segment = 0; segment < SHARED_SEGMENTS; segment++)
+    for (enum segment segment = 0; segment < HOST_SEGMENTS; segment++)
         if (received->fds[segment] >= 0)
             map_segment(&shmemi_local_memory[local_rank].segments[segment], segment,
                         received->fds[segment], HUGE_PAGE, problem);
@@ -161,7 +161,7 @@ void shmemi_segments_unmap(void)
     shmemi_huge_pages_stop();
     for (int local_rank = 0; local_rank < shmemi_job.local_size && shmemi_local_memory;
          local_rank++) {
-        for (enum segment segment = 0; segment < SHARED_SEGMENTS; segment++) {
+        for (enum segment segment = 0; segment < HOST_SEGMENTS; segment++) {
             const struct extent *extent = &shmemi_local_memory[local_rank].segments[segment];
             if (extent->base &&
                 !(local_rank == shmemi_job.local_rank && is_static_segment(segment)))

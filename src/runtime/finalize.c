@@ -1,6 +1,5 @@
 #include "runtime/finalize.h"
 
-#include "coll/coll.h"
 #include "exchange/scratch.h"
 #include "exchange/stage.h"
 #include "kernel/fpenv.h"
@@ -17,6 +16,7 @@
 #include "runtime/thread_exit.h"
 #include "runtime/tracing.h"
 #include "runtime/world.h"
+#include "team/team.h"
 #include "transport/device_access.h"
 
 void shmemi_stop_services(void)

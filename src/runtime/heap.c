@@ -7,7 +7,7 @@
 #include "memory/huge_pages.h"
 #include "memory/mapping.h"
 #include "runtime/world.h"
-#include "transport/rma.h"
+#include "transport/net.h"
 
 /* Pages of blocks this large go back to the system when they are freed or cleared. */
 #define RETURNED_BYTES (32 * MIB)

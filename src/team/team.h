@@ -2,8 +2,6 @@
 #ifndef TEAM_TEAM_H
 #define TEAM_TEAM_H
 
-#include <pthread.h>
-
 #include "exchange/channel.h"
 #include "summary/history.h"
 #include "team/context.h"

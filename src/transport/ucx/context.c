@@ -24,6 +24,11 @@ static char *describe(enum subject subject, void *handle)
     return text;
 }
 
+char *shmemi_ucx_describe_context(void)
+{
+    return describe(OF_CONTEXT, shmemi_ucx.context);
+}
+
 /* The most devices that any of these transports has, each being written transport/device. */
 static int count_devices(const char *text, const char *const *transports)
 {
@@ -32,7 +37,7 @@ static int count_devices(const char *text, const char *const *transports)
         int count = 0;
         for (const char *found = text; (found = strstr(found, *transports)); found++)
             count++;
-        most = count > most ? count : most;
+        most = max_int(most, count);
     }
     return most;
 }
@@ -97,7 +102,7 @@ ucs_status_t shmemi_ucx_make_context(void)
     ucs_status_t status = try_context(tunes_tcp);
     if (status != UCS_OK)
         return status;
-    char *text = describe(OF_CONTEXT, shmemi_ucx.context);
+    char *text = shmemi_ucx_describe_context();
     bool has_tcp = count_devices(text, (const char *[]){" tcp/", NULL});
     shmemi_ucx.card_ports =
         count_devices(text, (const char *[]){RDMA_TRANSPORTS, "ud_verbs/", "ud_mlx5/", NULL});

@@ -93,7 +93,7 @@ __attribute__((destructor)) static void unload(void)
         shmemi_ucx.setup.before_unload();
 }
 
-__attribute__((visibility("default"))) const struct net_module shmemi_net_module = {
+EXPORTED const struct net_module shmemi_net_module = {
     .interface_version = NET_INTERFACE_VERSION,
     .build_id = BUILD_ID,
     .start = start,

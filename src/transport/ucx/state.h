@@ -214,6 +214,7 @@ void shmemi_ucx_forget_peers(void);
 
 /* context.c */
 ucs_status_t shmemi_ucx_make_context(void);
+char *shmemi_ucx_describe_context(void); /* as UCX prints it, for the caller to free */
 bool shmemi_ucx_has_rdma(ucp_ep_h endpoint);
 
 /* messages.c */

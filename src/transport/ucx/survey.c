@@ -3,7 +3,6 @@
  * - Its description has lines such as "#  resource 1  :  md 1  dev 1  flags -- tcp/lo". */
 #include "transport/ucx/survey.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,13 +11,7 @@
 
 static void list_resources(void (*found)(const char *transport))
 {
-    char *text = NULL;
-    size_t length;
-    FILE *stream = open_memstream(&text, &length);
-    if (stream)
-        ucp_context_print_info(shmemi_ucx.context, stream);
-    if (!stream || fclose(stream) != 0)
-        shmemi_ucx_check(UCS_ERR_NO_MEMORY, -1);
+    char *text = shmemi_ucx_describe_context();
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
         if (strstr(line, " resource "))
             found(strrchr(line, ' ') + 1);
