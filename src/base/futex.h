@@ -9,8 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Sleeps if the word has that value, for ever if longest is NULL. It may also return for no reason.
- */
+/* Sleeps if the word has that value, without a limit if longest is NULL. It may wake early. */
 static inline void futex_wait(atomic_uint *word, unsigned value, const struct timespec *longest)
 {
     (void)syscall(SYS_futex, word, FUTEX_WAIT, value, longest, NULL, 0);

@@ -24,7 +24,7 @@ static inline bool has_problem(const struct problem *problem)
 
 PRINTF_LIKE(1) void shmemi_report(const char *format, ...);
 PRINTF_LIKE(1) void shmemi_warn(const char *format, ...);
-PRINTF_LIKE(1) void shmemi_inform(const char *format, ...);
+PRINTF_LIKE(1) void shmemi_inform(const char *format, ...); /* names no routine */
 /* Reports and ends the job. */
 PRINTF_LIKE(1) __attribute__((cold)) _Noreturn void shmemi_fail(const char *format, ...);
 /* Ends the job for a reason that has been reported. */
@@ -59,13 +59,13 @@ static inline bool is_refused(const struct refusal *refusal)
 /* Zeroed memory, or the end of the job. */
 __attribute__((returns_nonnull)) void *shmemi_allocate(size_t count, size_t size);
 
-/* Every thread that fails calls await_turn. One of them then calls claim_report, and reports if
+/* PEs often fail alike, and only one should say so. Until they can ask each other, they take turns:
+ * every thread that fails calls await_turn. The PE's first then calls claim_report, and reports if
  * that agrees. The functions may be NULL. */
 void shmemi_message_start(int pe, void (*abort_job)(void), void (*await_turn)(void),
                           bool (*claim_report)(void));
-/* From now on, a PE that fails reports only if this says that it is the first. NULL for turns
- * again.
- */
+/* From now on, a PE that fails reports only if this says that it is the first. After NULL, PEs take
+ * turns again. */
 void shmemi_arbitrate_failures(bool (*is_first)(void));
 /* Has this called first whenever the PE ends the job. NULL for nothing. */
 void shmemi_before_ending_job(void (*callback)(void));

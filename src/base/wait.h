@@ -23,7 +23,7 @@ struct waiter {
     bool stays_awake;     /* because the thread has work to do while it waits */
 };
 
-/* How long this thread spins: not at all while others want its core. */
+/* How many of its SPIN_LIMIT spins this thread leaves out: all, while others want its core. */
 extern HIDDEN THREAD_LOCAL unsigned shmemi_spins_skipped;
 enum { SPIN_LIMIT = 128 };
 

@@ -4,6 +4,8 @@
 
 #define QUESTION_INTERVAL SECOND
 
+_Static_assert((int)MOST_MESSAGES <= MOST_NAMED_PES, "check_late_peers can list every peer");
+
 /* Two of the messages that one PE has outstanding have one tag with a chance of 2^-64. */
 static uint64_t tag_of(const struct messages *messages, int sender)
 {

@@ -34,9 +34,10 @@ void shmemi_stall_warn(struct stall *stall, const char *team, const struct late_
 
 #define GONE_TO_FINALIZE "called shmem_finalize or exited"
 
-/* Of a PE of this node. It STAYS, as far as the calls of finalisation are concerned. */
+/* Of a PE of this node. To a call of finalisation, which a departing PE still makes, all STAY. */
 enum departure shmemi_departure_of(int local_rank, struct signature call);
-/* For a member that has not come, and whose departure was read before that was seen. */
+/* For a member that has not come: ends the job if it never will, or else its lingering. Read its
+ * departure before looking for it, or it may have come and left in between. */
 void shmemi_miss_member(const struct call_log *log, int pe, enum departure departure);
 void shmemi_end_lingering(int local_rank);
 

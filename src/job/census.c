@@ -16,7 +16,7 @@ struct settings_head {
     uint32_t bytes;
 };
 
-/* For merge_censuses. */
+/* Of the census under way, since a blob_merger takes no argument of ours. */
 static int my_pe;
 static struct problem *my_problem;
 
@@ -99,8 +99,7 @@ static struct blob describe_this_pe(int npes, uint64_t program, bool is_determin
         .descriptors = descriptors.rlim_cur,
         .cohort_count = 1,
     };
-    /* What neighbours tell each other never leaves their host, so a machine ends where that does.
-     */
+    /* Neighbours read each other's greetings, which stay on a host, so no machine may span two. */
     const int host = npes > 1 ? shmemi_launcher_first_on_host() : 0;
     const struct cohort cohort = {1, hash_word(shmemi_machine_identity(), (uint64_t)host), program,
                                   shmemi_machine_memory(), shmemi_machine_address_space()};

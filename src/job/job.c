@@ -16,11 +16,11 @@ enum { MOST_PES = 1 << 19 };
 
 struct job shmemi_job;
 
-/* What a PE tells those beside it. In every version, the first topic starts with these two fields.
+/* What a PE tells those beside it. A PE of any version must be able to read the first two fields.
  */
 struct greeting {
     char build[48];
-    bool has_failed;
+    bool has_failed; /* stays false; only release 1.0 reads it */
     pid_t pid;
     uint64_t pid_space, socket_name;
 };

@@ -16,7 +16,7 @@ void shmemi_launcher_abort(int status);
 
 /* The rest is for jobs of more than one PE. */
 
-/* The job's size if the launcher does not tell. */
+/* The lowest PE of this host, or the job's size if the launcher does not tell. */
 int shmemi_launcher_first_on_host(void);
 
 /* Names data that PEs are about to publish. All PEs must take their topics in the same order. */

@@ -42,7 +42,7 @@ static char *map_aligned(int fd, size_t size, size_t alignment)
     if (lead)
         munmap(room, lead);
     munmap(base + size, alignment - lead);
-    /* Only hints: a core dump would commit every page. */
+    /* A core dump would commit every page. */
     madvise(base, size, MADV_DONTDUMP);
     return base;
 }

@@ -10,16 +10,17 @@
 
 enum departure {
     STAYS,
-    /* It waits at exit for all PEs to get as far. One that needs it in a collective first sets this
-     * back, since the program's remaining exit handlers may make that call. */
+    /* It keeps its device heap at exit until all PEs have got as far. A PE that waits for it in a
+     * collective sets this back to STAYS, since its remaining exit handlers may make that call. */
     LINGERS,
     FINALIZES /* it will enter no other collective */
 };
 
 struct own_header {
-    /* For the whole node, so only local rank 0's are used. Sequentially consistent. */
+    /* For the whole node, so only local rank 0's is used. Sequentially consistent. */
     atomic_int has_failed;
-    atomic_uint exit_request; /* a futex */
+    /* The futex on which each PE waits to be told to end. Sequentially consistent. */
+    atomic_uint exit_request;
 
     /* An enum departure. Released by the PE; acquired by those who wait for it. */
     atomic_int departure;

@@ -63,6 +63,7 @@ static inline struct place place_of(const void *address, size_t bytes)
     return offset == NOT_IN_A_CHUNK ? place : (struct place){SEGMENT_DEVICE, offset};
 }
 
+/* Of the symmetric ones, so not SEGMENT_OWN. */
 static inline bool is_host_segment(enum segment segment)
 {
     return segment < SEGMENT_OWN;

@@ -5,7 +5,7 @@
 
 #include "memory/segment.h"
 
-/* Gives the writable segments, and if they must be shared, a descriptor for each (else -1). */
+/* Gives the writable segments, and a descriptor for each that is shared, or else -1. */
 void shmemi_statics_describe(struct extent extents[MOST_STATIC_SEGMENTS],
                              int fds[MOST_STATIC_SEGMENTS], bool must_be_shared,
                              struct problem *problem);

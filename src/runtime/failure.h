@@ -2,11 +2,11 @@
 #ifndef RUNTIME_FAILURE_H
 #define RUNTIME_FAILURE_H
 
-/* Before the network starts. PEs that fail take turns. */
+/* Before the network starts. PEs that fail then take turns to report. */
 void shmemi_failure_prepare(void);
-/* While the PEs can reach each other, only the first in the job does. */
+/* While the PEs can reach each other, only the first in the job to fail reports. */
 void shmemi_failure_arbitrate(void);
-/* Each does at once, since another PE's exit could now end the job before its turn. */
+/* From now on each reports at once, since another PE's exit could end the job before its turn. */
 void shmemi_failure_stop_arbitrating(void);
 
 #endif

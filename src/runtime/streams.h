@@ -2,7 +2,7 @@
 #ifndef RUNTIME_STREAMS_H
 #define RUNTIME_STREAMS_H
 
-/* A thread that reads input holds its stream's lock, perhaps for good. */
+/* The limit of a flush. A thread that reads input holds its stream's lock, perhaps for good. */
 enum { FLUSH_SECONDS = 2 };
 
 void shmemi_flush_streams(void);

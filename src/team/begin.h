@@ -6,8 +6,8 @@
 
 void shmemi_team_begin_slowly(struct team *team);
 
-/* Starts every collective call. Afterwards the team's placement and channel are ready. Threads may
- * use one team of one at once, so nothing of it is written, and it has neither. */
+/* Starts every collective call. Afterwards the team's placement and channel are ready. A team of
+ * one has neither, and nothing of it is written, since several threads may use it at once. */
 static inline void team_begin(struct team *team, struct signature signature)
 {
     if (team->members.size == 1)

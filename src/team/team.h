@@ -30,9 +30,9 @@ struct team {
     uint32_t round_before_call;
     struct merge_plan *merge_plans[ROW_KINDS];
 
-    /* Only counts. Atomic, because threads may share SHMEMX_TEAM_SELF. */
+    /* Sequentially consistent counts, because threads may share SHMEMX_TEAM_SELF. */
     atomic_uint_fast64_t splits, traced_calls;
-    uintptr_t handle; /* 0 for a hidden team */
+    uintptr_t handle; /* 0 for an active set */
     int configured_contexts;
     struct context_list contexts;
 };

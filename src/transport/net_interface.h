@@ -1,5 +1,5 @@
-/* All that the library and the network module know of each other. Nothing here needs another
- * PE to return, and any thread may call anything between start and stop. */
+/* All that the library and the network module know of each other. No function here waits for
+ * another PE, and any thread may call anything between start and stop. */
 #ifndef TRANSPORT_NET_INTERFACE_H
 #define TRANSPORT_NET_INTERFACE_H
 

@@ -5,7 +5,7 @@
 
 #include "transport/ucx/active_messages.h"
 
-/* A put or get of this many bytes is worth a message of its own, and a copy less. */
+/* From this many bytes on, a put or get is a transfer: saving a copy is worth a message. */
 #define LONG_REQUEST (8 * KIB)
 
 /* UCX neither splits nor registers a buffer of this length. */
@@ -80,7 +80,7 @@ size_t shmemi_ucx_add_transfer(struct net_peer *peer, const struct net_request *
 void shmemi_ucx_want_flush(struct net_peer *peer, uint64_t transfer);
 void shmemi_ucx_advance_transfers(struct net_peer *peer);
 
-/* regions.c. The first four need no lock. */
+/* regions.c. The first four take the lock themselves. */
 ucs_status_t shmemi_ucx_register_statics(void);
 const char *shmemi_ucx_add_region(struct extent stretch);
 void shmemi_ucx_remove_last_region(void);

@@ -222,7 +222,7 @@ void shmemi_ucx_send(struct net_peer *peer, uint64_t tag, const void *data, size
                      struct net_op *op);
 void shmemi_ucx_receive(uint64_t tag, void *data, size_t bytes, struct net_op *op);
 
-/* regions.c. If not, the data must be copied first. Needs no lock. */
+/* regions.c. False for data that a card cannot register, which must be copied. Needs no lock. */
 bool shmemi_ucx_can_send_from(const char *data, size_t bytes);
 
 /* questions.c */
