@@ -9,7 +9,8 @@ top=$PWD
 {
     BUILD_PACKAGES=(autoconf automake g++ gcc gfortran libpmix-dev libtool libucx-dev libxxhash-dev
         make openmpi-bin pkg-config python3)
-    TEST_PACKAGES=(iproute2 libcunit1-dev libmpfr-dev libmpich-dev libopenmpi-dev mpich procps)
+    TEST_PACKAGES=(iproute2 libcunit1-dev libmpfr-dev libmpich-dev libopenmpi-dev man-db mandoc mpich
+        procps)
     FEW_CUDA_ARCHS=--with-cuda-archs=75,90
 }
 
