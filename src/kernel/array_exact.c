@@ -246,6 +246,12 @@ TEMPLATE struct plan plan_for(enum terms terms, struct span span)
     return (struct plan){top < HIGHEST_TOP ? top : HIGHEST_TOP, levels};
 }
 
+/* At -O3, GCC cannot see that sum_block has set a total for each level of any plan from plan_for.
+ * Clearing the totals first would change how it compiles the inner loops. */
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 static inline void commit(struct accum *accum, struct plan plan, const struct block_sum *sum)
 {
     for (int level = 0; level < plan.levels; level++) {
@@ -254,6 +260,7 @@ static inline void commit(struct accum *accum, struct plan plan, const struct bl
     }
     accum_record(accum, (uint32_t)plan.levels, SEEN_ORDINARY);
 }
+#pragma GCC diagnostic pop
 
 static inline bool are_all_zero(struct fields fields)
 {

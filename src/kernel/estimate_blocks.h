@@ -46,8 +46,7 @@ TEMPLATE void add_large(struct cascade *total, vec_f64 x)
 
 TEMPLATE vec_f64 add_halves(vec_f32 x)
 {
-    return load_as_f64(TYPE_FLOAT, &x, 0, F64_LANES) +
-           load_as_f64(TYPE_FLOAT, &x, F64_LANES, F64_LANES);
+    return load_widened(&x, 0) + load_widened(&x, F64_LANES);
 }
 
 TEMPLATE void start_float_block(struct float_sum chains[CHAINS])

@@ -61,16 +61,15 @@ TEMPLATE void add_floats(struct float_sum *chain, struct terms terms, size_t at,
     /* Widening straight from memory saves a shuffle. */
     const bool is_whole = __builtin_constant_p(bytes) && bytes == VECTOR_BYTES;
     const void *xs = is_whole ? (const void *)(terms.x + at) : &operands.x;
-    vec_f64 first = load_as_f64(TYPE_FLOAT, xs, 0, F64_LANES);
-    vec_f64 second = load_as_f64(TYPE_FLOAT, xs, F64_LANES, F64_LANES);
+    vec_f64 first = load_widened(xs, 0);
+    vec_f64 second = load_widened(xs, F64_LANES);
     if (!terms.y) {
         chain->sum += add_on_multiplier(first, second);
         return;
     }
     const void *ys = is_whole ? (const void *)(terms.y + at) : &operands.y;
-    chain->sum = add_exact_product(chain->sum, first, load_as_f64(TYPE_FLOAT, ys, 0, F64_LANES));
-    chain->sum =
-        add_exact_product(chain->sum, second, load_as_f64(TYPE_FLOAT, ys, F64_LANES, F64_LANES));
+    chain->sum = add_exact_product(chain->sum, first, load_widened(ys, 0));
+    chain->sum = add_exact_product(chain->sum, second, load_widened(ys, F64_LANES));
 }
 
 /* The most roundings that a term meets in a chain of so many steps. */

@@ -321,6 +321,14 @@ TEMPLATE void prefetch(const void *array, size_t offset)
     __builtin_prefetch((const char *)array + offset);
 }
 
+/* F64_LANES floats from this index on. */
+TEMPLATE vec_f64 load_widened(const void *floats, size_t index)
+{
+    half_f32 half;
+    memcpy(&half, (const float *)floats + index, sizeof half);
+    return (vec_f64)NATIVE_WIDEN(half);
+}
+
 /* In what follows, type is TYPE_FLOAT or TYPE_DOUBLE. */
 
 /* Elements [index, index + lanes) as doubles. lanes is F64_LANES, or 1 for the rest to be 0. */
@@ -330,9 +338,7 @@ TEMPLATE vec_f64 load_as_f64(enum elem_type type, const void *array, size_t inde
         return (vec_f64)vec_load_bytes(array, index * sizeof(double), lanes * sizeof(double));
     if (lanes == 1)
         return (vec_f64){((const float *)array)[index]};
-    half_f32 half;
-    memcpy(&half, (const float *)array + index, sizeof half);
-    return (vec_f64)NATIVE_WIDEN(half);
+    return load_widened(array, index);
 }
 
 /* A mask of the lanes whose integer is not zero. The integers have 1 or 4 bytes each. Once they are
@@ -355,7 +361,7 @@ TEMPLATE vec lanes_not_zero(enum elem_type type, const void *integers, size_t si
     return is_float ? (vec)((vec_i32)NATIVE_EXTEND_8(32, bytes) > 0)
                     : (vec)((vec_i64)NATIVE_EXTEND_8(64, bytes) > 0);
 #else
-    vec_u32 words;
+    vec_u32 words = {0};
     UNROLL
     for (size_t word = 0; word < F32_LANES; word++) {
         uint32_t integer = 0;
