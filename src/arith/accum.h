@@ -113,24 +113,9 @@ ARITH_INLINE struct term double_term(double x)
     return format_unpack(format, double_bits(x));
 }
 
-ARITH_INLINE void accum_add_float(struct accum *accum, float x)
-{
-    accum_add_term(accum, float_term(x));
-}
-
-ARITH_INLINE void accum_add_double(struct accum *accum, double x)
-{
-    accum_add_term(accum, double_term(x));
-}
-
 ARITH_INLINE void accum_add_product(struct accum *accum, double x, double y)
 {
     accum_add_term(accum, term_product(double_term(x), double_term(y)));
-}
-
-ARITH_INLINE void accum_add_float_product(struct accum *accum, float x, float y)
-{
-    accum_add_term(accum, term_product(float_term(x), float_term(y)));
 }
 
 /* Adds a normal float or double to the limbs, as one addition for accum_record. Of any other value

@@ -6,10 +6,8 @@
 enum { ADDS_PER_CARRY = 1 << 30 };
 
 /* The sums of all keys in one pass. Until the end, a key's last word holds its SEEN_* flags. */
-__attribute__((always_inline)) static inline void widen_unsorted(struct format format,
-                                                                 const struct key_groups *groups,
-                                                                 struct window window,
-                                                                 int64_t *wide)
+ALWAYS_INLINE void widen_unsorted(struct format format, const struct key_groups *groups,
+                                  struct window window, int64_t *wide)
 {
     size_t words = wide_words(window), count = groups->count;
     const int32_t *keys = groups->keys;

@@ -92,7 +92,7 @@ static void exact_sums(void)
         for (size_t i = 0; i < a.count; i++) {
             const float *xf = (float *)a.x + i, *yf = a.y ? (float *)a.y + i : NULL;
             if (float_else_double(a.type))
-                accum_add_float_product(&one_by_one, *xf, yf ? *yf : 1);
+                accum_add_product(&one_by_one, *xf, yf ? *yf : 1);
             else
                 accum_add_product(&one_by_one, ((double *)a.x)[i], a.y ? ((double *)a.y)[i] : 1);
         }

@@ -27,6 +27,16 @@ static inline void seed_test(void)
     seed_random(test_seed());
 }
 
+static inline void accum_add_float(struct accum *accum, float x)
+{
+    accum_add_term(accum, float_term(x));
+}
+
+static inline void accum_add_double(struct accum *accum, double x)
+{
+    accum_add_term(accum, double_term(x));
+}
+
 static inline void print_bits(const char *label, const void *value, size_t size)
 {
     printf(" %s ", label);
