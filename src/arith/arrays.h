@@ -17,11 +17,12 @@ struct arrays {
     const void *const *xs, *const *ys;
     const struct box *box;
     size_t first_field;
-    bool may_be_masked; /* in this part or another. It is the same in all. */
+    bool may_be_masked; /* some PE's part may have a mask. All PEs agree on this. */
     bool is_on_gpu;     /* there are terms, and some are on a GPU */
 };
 
-/* Not for boxes. Without terms, the pointers may be anything, so these give NULL. */
+/* array_x and array_y are not for boxes. Without terms the caller's pointers may be anything, so
+ * both then give NULL. */
 
 static inline const char *array_x(const struct arrays *arrays, size_t index)
 {

@@ -52,8 +52,8 @@ struct engine {
                                               uint8_t *has_terms);
     const struct accum *(*arrays_exact)(const struct arrays *arrays);
 
-    /* Exact sums of the real floating types in their travelling form: wide_words(window) words for
-     * each of count elements. narrow rounds them once. */
+    /* Exact sums of the real floating types in the travelling form of arith/wide.h, which has
+     * wide_words(window) words for each of count elements. narrow rounds them once. */
     struct window (*window_of)(enum elem_type type, const void *x, size_t count);
     void (*widen)(enum elem_type type, struct window window, int64_t *wide, const void *x,
                   size_t count);

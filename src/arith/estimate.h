@@ -1,8 +1,9 @@
 /* An exact sum cut to its leading 80 bits or more, with a bound on the rest. That nearly always
  * decides how the sum rounds, and takes four words where an accumulator takes 136.
  *
- * The number line is cut into bins of 42 bits, at fixed places. An estimate has a signed digit for
- * each of three neighbouring bins. Each part of a sum makes one, which must promise that
+ * A place is an exponent plus PLACE_BIAS, and the places are cut into fixed bins of 42. An estimate
+ * has a signed digit for each of three neighbouring bins. Each part of a sum makes an estimate,
+ * which must promise that
  *
  *   1. no digit is larger than 2^42;
  *   2. its sum is within 2^error of digits + rest, where the rest is at most one unit of the last
@@ -22,7 +23,7 @@
 enum {
     DIGIT_BITS = 42,
     ESTIMATE_DIGITS = 3,
-    /* Places are exponents plus this, which makes all of an accumulator's positive. */
+    /* This makes the place of every bit of an accumulator positive. */
     PLACE_BIAS = 54 * DIGIT_BITS,
     ABOVE_ALL_BINS = 256,
     /* The digits of this many parts add up to at most 2^62. */

@@ -38,8 +38,8 @@ ARITH_INLINE void limbs_add(int64_t *limbs, int position, uint64_t magnitude, bo
     at[2] += sign * (upper >> LIMB_BITS);
 }
 
-/* The same in fewer instructions, for high * 2^64 + low, which is less than 2^95 in magnitude and
- * starts at a limb. A negative number always changes the third limb. */
+/* Adds high * 2^64 + low, which is less than 2^95 in magnitude, to the three limbs from `at` on. It
+ * takes fewer instructions than limbs_add, but any negative number changes the third limb. */
 ARITH_INLINE void limbs_add_words(int64_t *at, uint64_t low, int64_t high)
 {
     FORGET(at);
@@ -115,7 +115,7 @@ ARITH_INLINE struct limb_range limbs_in_use(const int64_t *limbs, int count)
     return range;
 }
 
-/* limbs_carry, where the limbs in use are known. */
+/* limbs_carry (below), where the limbs in use are known. */
 ARITH_INLINE void limbs_carry_used(int64_t *limbs, int count, struct limb_range used)
 {
     uint64_t carry = 0;
@@ -150,7 +150,7 @@ ARITH_TEMPLATE bool head_decides(struct format format, int128 head, int exponent
     return is_normal && (top - ulp / 2 + 3) % ulp > 6;
 }
 
-/* limbs_round, where the limbs in use are known. */
+/* limbs_round (below), where the limbs in use are known. */
 ARITH_TEMPLATE uint128 limbs_round_used(struct format format, const int64_t *limbs, int low,
                                         struct limb_range used, unsigned seen)
 {

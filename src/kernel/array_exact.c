@@ -21,6 +21,8 @@ enum {
      * vector of doubles to each chain. */
     STEPS_LOG = 7,
     MAX_CHAINS = 4,
+    /* Each level's last place is this far below that of the level above. A level takes at most
+     * 2^(LEVEL_BITS - 1) of its units in a step, and so 2^51 in a block, which a pivot bears. */
     LEVEL_BITS = 52 - STEPS_LOG,
     MAX_LEVELS = 8,
     /* Beyond these, a pivot would not be a normal number. */
@@ -49,7 +51,8 @@ struct span {
     int top, bottom;
 };
 
-/* With no levels, a pass only finds the exponents. */
+/* The pivots of a pass: so many levels, for terms below 2^top. With no levels, a pass only finds
+ * the exponents. */
 struct plan {
     int top, levels;
 };
@@ -102,6 +105,7 @@ TEMPLATE struct exponent_range add_double_products(vec_f64 sums[][MAX_LEVELS], i
     vec counts = (vec)((x != 0) & (y != 0));
     if (!HAVE_FMA) /* a half that has overflowed, times zero, is a NaN */
         error = (vec_f64)((vec)error & counts);
+    /* A product's last place is above the last level, and its error is below the first. */
     deposit(sums[0], 0, levels - 2, product);
     deposit(sums[1], 1, levels - 1, error);
 
@@ -217,6 +221,8 @@ TEMPLATE struct span span_of(enum terms terms, struct fields fields)
                         format_ulp(format, fields.least)};
     if (fields.most == format_special_field(format))
         span.top = NOT_FINITE;
+    /* The fields are those of the products as doubles. A product of floats has only 2 * 24 bits,
+     * and one of doubles has up to 53 more below its rounded value. */
     if (terms == FLOAT_PRODUCTS)
         span.bottom += 53 - 2 * 24;
     if (terms == DOUBLE_PRODUCTS)
@@ -235,7 +241,7 @@ TEMPLATE struct plan plan_for(enum terms terms, struct span span)
 {
     int bits = span.top - span.bottom + 1;
     int levels = (bits + LEVEL_BITS - 1) / LEVEL_BITS;
-    if (levels > 4)
+    if (levels > 4) /* sum_block has no loops for 5 and 7 */
         levels += levels % 2;
     if (levels > most_levels(terms) || span.top > HIGHEST_TOP || span.bottom < LOWEST_BOTTOM)
         return (struct plan){0, 0};

@@ -90,7 +90,7 @@ TEMPLATE size_t pass_bytes(enum elem_type type)
     return fan_of(type) * VECTOR_BYTES;
 }
 
-/* The same for the first bytes: from one pass up to a fan of them. */
+/* As small_subtree, for the first bytes of the terms: from one pass up to a fan of passes. */
 TEMPLATE vec subtree_of_passes(enum elem_type type, struct terms terms, size_t bytes)
 {
     /* A dot product has two streams, which keep memory busy enough. */
@@ -110,8 +110,8 @@ TEMPLATE vec subtree_of_passes(enum elem_type type, struct terms terms, size_t b
                : small_subtree(type, (const char *)sums, NULL, count * VECTOR_BYTES);
 }
 
-/* The same for any number from a pass on. Each block of passes is finished at once, since memory
- * would be idle during a later pass over all their sums. */
+/* As small_subtree, for one pass or more. Each block, which is a fan of passes, is finished at
+ * once, since memory would be idle during a later pass over all their sums. */
 TEMPLATE vec subtree_of_blocks(enum elem_type type, struct terms terms, size_t bytes)
 {
     const size_t block = fan_of(type) * pass_bytes(type);
@@ -138,7 +138,7 @@ __attribute__((noinline)) static vec large_subtree(enum elem_type type, const ch
              : subtree_of_blocks(TYPE_DOUBLE, values, bytes);
 }
 
-/* The same for any number. */
+/* A vector whose lanes have the same tree as the first bytes of the terms, a power of two. */
 TEMPLATE vec subtree(enum elem_type type, struct terms terms, size_t bytes)
 {
     return bytes < pass_bytes(type) ? small_subtree(type, terms.x, terms.y, bytes)

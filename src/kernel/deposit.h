@@ -30,6 +30,7 @@ TEMPLATE void peel(vec_f64 *sum, vec_f64 *x)
     *x = subtract_on_multiplier(*x, *sum - before);
 }
 
+/* Spreads x over levels first to last. It must be a multiple of the last level's last place. */
 TEMPLATE void deposit(vec_f64 *sums, int first, int last, vec_f64 x)
 {
     UNROLL

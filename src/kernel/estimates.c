@@ -104,6 +104,8 @@ TEMPLATE vec round_lanes(enum elem_type type, struct estimate_lanes lanes, int p
     vec radius = greater_of_small(greater_of_small(place + 1, error) + 1 + (uint64_t)parts_log,
                                   splat(LEAST_RADIUS));
     vec usable_radius = lesser_of_small(radius, splat(MOST_RADIUS));
+    /* The opposite of estimate_is_exact. The difference is negative if depth passes the last bin.
+     */
     vec is_inexact =
         (vec)((vec_i64)(error | (ABOVE_ALL_BINS + ESTIMATE_DIGITS - 1 - depth - top) >> 63) != 0);
 

@@ -16,8 +16,11 @@ enum {
     /* The pivot's exponent is this far above the largest value's, so that adding a group to it
      * cannot change that exponent. */
     PIVOT_LIFT = GROUP_LOG + 2,
-    /* How far apart exponents may be for the sums of method 1 to fit in 53 bits. */
+    /* How far apart exponents may be for the sums of method 1 to fit in 53 bits. Of a double, the
+     * pivot leaves at most 2^(PIVOT_LIFT - 1) last places of the largest value. A group of those is
+     * at most 2^(GROUP_LOG + PIVOT_LIFT - 1 + spread) last places of the least. */
     DOUBLE_SPREAD = 54 - PIVOT_LIFT - GROUP_LOG,
+    /* A group of floats is below 2^(GROUP_LOG + 24 + spread) last places of the least. */
     FLOAT_SPREAD = 53 - 24 - GROUP_LOG,
 };
 

@@ -1,5 +1,9 @@
 /* The floating-point controls of ordered and exact mode: round to nearest even, subnormals, no
- * traps, and the x87's full precision. Controls that are right already are only read. */
+ * traps, and the x87's full precision. Controls that are right already are only read.
+ *
+ * fp_enter sets those that a type needs and returns the caller's, which fp_leave puts back.
+ * Exception flags that are raised in between may stay raised. fp_isolate and fp_restore do the same
+ * for all types at once, and also take back the flags of float and double. */
 #ifndef KERNEL_FPENV_H
 #define KERNEL_FPENV_H
 
@@ -63,8 +67,8 @@ static inline void fp_leave(struct fp_state caller)
     }
 }
 
-/* For calls into other libraries, which may compute with any type. Restoring also takes back the
- * flags that they raised, which a Fortran program would report when it stops. */
+/* For calls into other libraries, which may compute with any type, and for work on values that a
+ * mask hides. A Fortran program would report their flags when it stops. */
 static inline struct fp_state fp_isolate(void)
 {
     return (struct fp_state){fp_enter(TYPE_DOUBLE).mxcsr, fp_enter(TYPE_LONG_DOUBLE).x87};

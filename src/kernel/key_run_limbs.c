@@ -1,4 +1,4 @@
-/* The exact sum of each of many runs, in travelling form.
+/* The exact sum of each of many runs, in the travelling form of arith/wide.h.
  *
  * Each value is cut at the borders of the window's limbs, and each limb's pieces are added as
  * doubles. Nothing is rounded. With w = 2^(32 l) for limb l, whose pivot is 1.5 * 2^52 w:

@@ -17,7 +17,7 @@ struct key_scratch {
     const char *runs;     /* the values: sorted by key, or with HOLDS_BUCKETS, by bucket */
     struct window window; /* with HOLDS_WIDE_SUMS: that of the sums in memory */
     void *memory;
-    size_t bytes; /* that follow the first start of a cache line in memory */
+    size_t bytes; /* of memory, which has a cache line more so that its start can be aligned */
     /* nkeys + 2 entries. Once sorted, key k has values [starts[k], starts[k + 1]). */
     size_t *starts;
 };

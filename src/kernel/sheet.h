@@ -6,7 +6,8 @@
 #include "kernel/neighbours.h"
 #include "kernel/terms.h"
 
-/* Masking a value makes its product zero too, if the weight is finite. That saves an operation. */
+/* Whether the mask is applied to the weights as well as to the values. Leaving them unmasked saves
+ * an operation, and gives the same sum as long as they are finite. */
 enum sheet_weights { NO_WEIGHTS, MASKED_WEIGHTS, UNMASKED_WEIGHTS };
 
 /* What a template is specialised for. */

@@ -1,5 +1,5 @@
-/* Vectors of VECTOR_BYTES, in the compiler's own notation. This is the only file that knows
- * instruction sets, and only for the few operations that the notation cannot express. */
+/* Vectors of VECTOR_BYTES, in the compiler's own notation. This is the only file that uses
+ * intrinsics, and only for the few operations that the notation cannot express. */
 #ifndef KERNEL_VECTOR_H
 #define KERNEL_VECTOR_H
 

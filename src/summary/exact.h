@@ -2,7 +2,7 @@
  * which are merged by the fold of TYPE_ESTIMATE. Those decide most sums, and the same ones
  * everywhere. For the others, each makes accumulators, which are merged by the fold of TYPE_ACCUM.
  *
- * All needs the default floating-point controls. Only the arrays may be on a GPU. */
+ * Everything here needs the default floating-point controls. Only the arrays may be on a GPU. */
 #ifndef SUMMARY_EXACT_H
 #define SUMMARY_EXACT_H
 

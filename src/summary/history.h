@@ -66,10 +66,10 @@ struct part_history {
         uint64_t start, count;
     } parts[REMEMBERED_PARTS];
     uint8_t successors[REMEMBERED_PARTS]; /* the part that came next, last time */
-    uint8_t nparts, latest, oldest;
+    uint8_t nparts, latest, oldest;       /* a new part replaces the oldest */
 
     /* These are the same in all processes. */
-    uint8_t calls_to_skip; /* that must be guessed rightly before a guess is relied on */
+    uint8_t calls_to_skip; /* how many more must be guessed rightly before a guess is relied on */
     struct row_history rows[CALL_CLASSES];
 };
 

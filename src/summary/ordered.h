@@ -1,7 +1,7 @@
 /* Ordered sums of arrays that are spread over several processes. Each makes bundles of its parts,
  * which are merged in the order of the parts by the fold of TYPE_BUNDLE.
  *
- * All needs the default floating-point controls. Only the arrays may be on a GPU. */
+ * Everything here needs the default floating-point controls. Only the arrays may be on a GPU. */
 #ifndef SUMMARY_ORDERED_H
 #define SUMMARY_ORDERED_H
 
