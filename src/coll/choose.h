@@ -17,13 +17,21 @@ static inline enum algorithm unless_forced(enum algorithm best, unsigned valid,
     return UNLIKELY(ONE_OF(forced) & valid) ? forced : best;
 }
 
-/* The node's members are summed to one vector. */
-static inline enum algorithm choose_node_sum(int members, size_t bytes, enum algorithm forced)
+/* The node's members are summed to one vector. Each level of a butterfly would round an exact sum,
+ * so for more members than one level has, that takes another way wherever it costs less than
+ * converting the sum. */
+static inline enum algorithm choose_node_sum(int members, struct request request,
+                                             enum algorithm forced)
 {
-    bool is_short = bytes * (size_t)(min_int(members, RADIX) - 1) <= WHOLE_VECTOR_BYTES;
-    enum algorithm best = is_short && bytes <= MAILBOX_BYTES ? BUTTERFLY
-                          : is_short && members <= RADIX     ? DIRECT
-                                                             : REDUCE_SCATTER;
+    const size_t bytes = request.bytes;
+    const int vectors_read = members <= RADIX ? members - 1 : 2 * (RADIX - 1);
+    enum algorithm best = bytes * (size_t)vectors_read > WHOLE_VECTOR_BYTES ? REDUCE_SCATTER
+                          : bytes <= MAILBOX_BYTES                          ? BUTTERFLY
+                                                                            : DIRECT;
+    if (UNLIKELY(members > RADIX) && request.is_exact && best == BUTTERFLY)
+        best = members <= DIRECT_EXACT_MEMBERS ? DIRECT
+               : bytes >= SLICED_EXACT_BYTES   ? REDUCE_SCATTER
+                                               : BUTTERFLY;
     return unless_forced(best, ONE_OF(BUTTERFLY) | ONE_OF(DIRECT) | ONE_OF(REDUCE_SCATTER), forced);
 }
 
@@ -37,7 +45,7 @@ static inline enum algorithm choose_node_rows(int members, int rows, struct requ
     /* Slices would spare the leader little if it has to fetch half as many rows as there are
      * members. */
     bool is_direct =
-        members <= 2 * rows || request.bytes * (size_t)(members - 1) <= WHOLE_VECTOR_BYTES;
+        members <= 2 * rows || request.bytes * (size_t)(members - 1) <= WHOLE_ROWS_BYTES;
     return unless_forced(is_direct ? DIRECT : REDUCE_SCATTER,
                          ONE_OF(DIRECT) | ONE_OF(REDUCE_SCATTER), forced);
 }
@@ -69,10 +77,9 @@ ALWAYS_INLINE bool needs_conversion(const struct shape *shape, struct request re
         return request.is_exact;
     if (!must_round_once(shape, request))
         return false;
-    if (shape->nodes == 1) /* each level of a butterfly would round */
-        return shape->size > RADIX &&
-               (request.pattern == SCAN ||
-                choose_node_sum(shape->size, request.bytes, forced) == BUTTERFLY);
+    if (shape->nodes == 1)
+        return shape->size > RADIX && (request.pattern == SCAN ||
+                                       choose_node_sum(shape->size, request, forced) == BUTTERFLY);
     if (request.pattern == SCAN || forced == HIERARCHICAL || forced == SUBTREES)
         return true;
     int levels = ceil_log2(shape->nodes);
@@ -99,7 +106,7 @@ ALWAYS_INLINE void choose_allreduce(struct choice *choice, const struct shape *s
 {
     const int members = shape->most_members;
     if (LIKELY(shape->nodes == 1)) {
-        choice->on_node = choose_node_sum(members, request.bytes, forced);
+        choice->on_node = choose_node_sum(members, request, forced);
         return;
     }
     choice->structure = choose_structure(shape, request, forced);
@@ -108,7 +115,7 @@ ALWAYS_INLINE void choose_allreduce(struct choice *choice, const struct shape *s
                                                : 1;
     if (members > 1)
         choice->on_node = choice->structure == HIERARCHICAL
-                              ? choose_node_sum(members, request.bytes, forced)
+                              ? choose_node_sum(members, request, forced)
                               : choose_node_rows(members, rows, request, forced);
     /* Gathered rows double at each level, up to half of the team's. */
     size_t sent_rows = (size_t)(choice->structure == GATHER ? (shape->size + 1) / 2 : rows);

@@ -45,6 +45,7 @@ static struct cut expose_source(struct exposure *exposure, const struct reductio
         exposure,
         &(struct offer){.data = rest->source,
                         .bytes = bytes_of(rest),
+                        .is_read_in_slices = true,
                         .private_begin = slice_begin(staged, exposure->me) * rest->size,
                         .private_end = slice_begin(staged, exposure->me + 1) * rest->size});
     return cut_for(exposure, rest, rows, readable);

@@ -86,7 +86,10 @@ OUT_OF_LINE static unsigned post_locator(struct exposure *exposure, unsigned fla
 static inline unsigned post_offer(struct exposure *exposure, unsigned flags,
                                   const struct offer *offer)
 {
-    if (offer->bytes == 0 || (offer->bytes <= MAILBOX_BYTES && is_host_space(exposure->space)))
+    const bool suits_mailbox =
+        offer->bytes <= MAILBOX_BYTES && is_host_space(exposure->space) &&
+        !(offer->is_read_in_slices && shmemi_can_zero_copy(exposure, offer->data, offer->bytes));
+    if (offer->bytes == 0 || suits_mailbox)
         return shmemi_channel_round(exposure->channel, flags, offer->data, offer->bytes);
     return post_locator(exposure, flags, offer);
 }

@@ -44,7 +44,8 @@ static inline void exposure_end(struct exposure *exposure)
 struct NAMED_FIELDS offer {
     const void *data;
     size_t bytes;
-    bool changes_soon; /* before the next round, so the others must read a copy */
+    bool changes_soon;      /* before the next round, so the others must read a copy */
+    bool is_read_in_slices; /* each byte by one member, so a copy only costs time */
     /* No other member reads these bytes, so they need no copy. */
     size_t private_begin, private_end;
 };

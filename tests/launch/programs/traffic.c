@@ -9,7 +9,7 @@
 #include "support/sends.h"
 #include "support/testing.h"
 
-enum { MOST_PES = 16, MOST_BYTES = 2 << 20 };
+enum { MOST_PES = 32, MOST_BYTES = 2 << 20 };
 
 static void make_call(const char *call, shmem_team_t team, size_t bytes)
 {
