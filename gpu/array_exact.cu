@@ -85,7 +85,7 @@ template <class Source> void queue_sums(const Source &source, const Piece &piece
     piece.stream.fill(totals, 0, bytes);
     launch(exact_sums<Source>, piece.stream, piece.narrays * tiles_in(piece.count) * WARP, source,
            piece.narrays, piece.count, totals);
-    piece.stream.copy(piece.stream.scratch_pinned.reserve<accum>(piece.narrays), totals, bytes);
+    fetch_scratch(piece.stream, bytes);
 }
 
 } // namespace

@@ -111,8 +111,12 @@ void queue_passes(const Source &source, const Piece &piece, uint64_t start)
 
     auto queue = [&](const auto &values, int shift) {
         const bool more = plan_pass(pass, start, end, shift);
-        launch(tree_pass<Op, std::decay_t<decltype(values)>>, piece.stream,
-               WARP * piece.narrays * (pass.ntiles + pass.nsubtrees), values, pass);
+        using Values = std::decay_t<decltype(values)>;
+        const size_t threads = WARP * piece.narrays * (pass.ntiles + pass.nsubtrees);
+        if constexpr (Values::IS_BOX) /* too few of its blocks are resident to cover a hand-over */
+            launch(tree_pass<Op, Values>, piece.stream, threads, values, pass);
+        else
+            launch_in_waves(tree_pass<Op, Values>, piece.stream, threads, values, pass);
         return more;
     };
     bool more = queue(source, 0);
@@ -121,8 +125,7 @@ void queue_passes(const Source &source, const Piece &piece, uint64_t start)
         pass.tile_results += piece.narrays * pass.ntiles;
         more = queue(tile_sums, shift);
     }
-    piece.stream.copy(piece.stream.scratch_pinned.reserve<T>(nfetched), pass.results,
-                      nfetched * sizeof(T));
+    fetch_scratch(piece.stream, nfetched * sizeof(T));
 }
 
 /* Calls take(array, level, value, has_terms) on subtrees that cover each array, from left to right.

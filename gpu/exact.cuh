@@ -157,7 +157,8 @@ template <class Source, int STRIDE = 1> class WarpSum
     static constexpr unsigned MOST_ROWS = 1 << 8;
     static_assert(MOST_ROWS * WARP == 1 << WARP_SUM_CARRY_BITS);
     /* Rows that are loaded together. More would cost registers, and so warps. */
-    static constexpr unsigned BATCH = ROWS / (Source::IS_WEIGHTED ? 4 : Source::IS_BOX ? 2 : 1);
+    static constexpr unsigned BATCH =
+        ROWS / (Source::IS_WEIGHTED ? 2 : 1) / (Source::IS_BOX ? 2 : 1);
     /* The bands move to end HEADROOM above a batch's largest rank, unless they end at most SLACK
      * above that already. */
     static constexpr int HEADROOM = 1, SLACK = 4;
@@ -210,9 +211,10 @@ template <class Source, int STRIDE = 1> class WarpSum
         }
         make_room(across_lanes<Max>(largest));
 
-        UNROLL
-        for (const Term &next : column)
-            add_if_in_band(next, 0);
+        if (__ballot_sync(ALL_LANES, least < lowest_rank(0)))
+            add_in_bands<BANDS>(column);
+        else
+            add_in_bands<1>(column);
 
         bool all_minus_zero = least == NO_RANK;
         if (all_minus_zero) {
@@ -222,8 +224,8 @@ template <class Source, int STRIDE = 1> class WarpSum
         }
         if (has_terms)
             seen |= all_minus_zero ? SEEN_TERM : SEEN_ORDINARY;
-        if (least < lowest_rank(0) || largest > top_rank)
-            add_the_rest(source, at_start, length);
+        if (least < lowest_rank(BANDS - 1) || largest > top_rank)
+            add_strays(source, at_start, length);
     }
 
     DEVICE_INLINE int lowest_rank(int band) const
@@ -253,17 +255,26 @@ template <class Source, int STRIDE = 1> class WarpSum
             add_product(registers[band][d], digit_of(next.significand(), d), scale);
     }
 
+    template <int COUNT> DEVICE_INLINE void add_in_bands(const Term (&column)[BATCH])
+    {
+        UNROLL
+        for (const Term &next : column) {
+            UNROLL
+            for (int band = 0; band < COUNT; band++)
+                add_if_in_band(next, band);
+        }
+    }
+
     /* Loads the terms again, from the cache: keeping them would cost registers, and so warps. */
-    DEVICE_INLINE void add_the_rest(const Source &source, Reader reader, unsigned length)
+    DEVICE_INLINE void add_strays(const Source &source, Reader reader, unsigned length)
     {
         DO_NOT_UNROLL
-        for (unsigned i = warp_lane(); i < length; i += WARP, reader.next_row(source)) {
-            const Element<T> element = reader.read(source);
-            if (!element.mask)
+        for (unsigned i = warp_lane(); i < length; i += WARP) {
+            Element<T> row[1];
+            if (!reader.read(source, row, 1))
                 continue;
-            const Term next = term_from(element);
-            add_if_in_band(next, 1);
-            if (next.rank() < lowest_rank(1) || next.rank() > top_rank) {
+            const Term next = term_from(row[0]);
+            if (next.rank() < lowest_rank(BANDS - 1) || next.rank() > top_rank) {
                 term stray = next.as_term();
                 limbs.add(stray);
                 seen |= stray.seen;

@@ -74,13 +74,29 @@ __global__ void number_positions(uint32_t *positions, size_t count)
         positions[i] = static_cast<uint32_t>(i);
 }
 
+/* A gather in the keys' order would fetch a line of memory for every value. So it goes by runs of
+ * sorted positions, in the order of the regions where they start, and finds most in the cache. */
+constexpr unsigned RUN = 16, REGION = 1 << 16;
+
+STEP size_t runs_in(size_t count)
+{
+    return (count + RUN - 1) / RUN;
+}
+
+__global__ void find_regions(int32_t *regions, const uint32_t *origins, size_t nruns)
+{
+    for (size_t run = grid_thread(); run < nruns; run += grid_threads())
+        regions[run] = static_cast<int32_t>(origins[run * RUN] / REGION);
+}
+
 /* Values move as integers, so no bit of them can change. */
 template <class Bits>
-__global__ void gather_values(Bits *sorted, const Bits *values, const uint32_t *positions,
-                              size_t count)
+__global__ void gather_values(Bits *sorted, const Bits *values, const uint32_t *origins,
+                              const uint32_t *runs, size_t count)
 {
-    for (size_t i = grid_thread(); i < count; i += grid_threads())
-        sorted[i] = values[positions[i]];
+    for (size_t i = grid_thread(); i < runs_in(count) * RUN; i += grid_threads())
+        if (const size_t position = size_t{runs[i / RUN]} * RUN + i % RUN; position < count)
+            __stcs(&sorted[position], values[__ldcs(&origins[position])]);
 }
 
 /* Returns whether the keys are sorted. */
@@ -163,7 +179,8 @@ struct Plan : key_plan {
     gpu_memory own_keys;
     /* None if the keys are unsorted, and too many to number. Such a plan sorts in each call. */
     gpu_memory spans;
-    /* The keys in order, followed by where each stood. None if the keys are sorted already. */
+    /* The keys in order, where each stood, and the order in which runs are gathered. None if the
+     * keys are sorted already. */
     gpu_memory order;
 
     int32_t *sorted_keys() const
@@ -174,7 +191,27 @@ struct Plan : key_plan {
     {
         return reinterpret_cast<uint32_t *>(sorted_keys() + count);
     }
+    uint32_t *runs() const
+    {
+        return positions() + count;
+    }
 };
+
+/* Returns false if memory runs out. The room for the sorted keys must still be free. */
+bool order_runs(const Plan &plan, key_groups &runs, const Stream &stream)
+{
+    runs.type = TYPE_FLOAT;
+    runs.nkeys = plan.count / REGION + 1;
+    runs.count = runs_in(plan.count);
+    runs.keys = plan.sorted_keys();
+    runs.values = plan.runs();
+    launch(find_regions, stream, runs.count, plan.sorted_keys(), plan.positions(), runs.count);
+    launch(number_positions, stream, runs.count, plan.runs(), runs.count);
+    if (!sort_by_key(runs, stream))
+        return false;
+    stream.copy(plan.runs(), runs.values, runs.count * sizeof *plan.runs());
+    return true;
+}
 
 /* Returns false if memory runs out. */
 bool prepare_plan(Plan &plan)
@@ -192,19 +229,22 @@ bool prepare_plan(Plan &plan)
         release(std::exchange(plan.spans, {}));
         return true;
     }
-    plan.order = allocate(2 * bytes);
+    plan.order = allocate(2 * bytes + runs_in(plan.count) * sizeof *plan.runs());
     if (!plan.order.base)
         return false;
 
     launch(number_positions, stream, plan.count, plan.positions(), plan.count);
     groups->values = plan.positions();
+    key_groups runs;
     bool is_sorted = sort_by_key(*groups, stream);
     if (is_sorted) {
-        stream.copy(plan.sorted_keys(), groups->keys, bytes);
         stream.copy(plan.positions(), groups->values, bytes);
+        is_sorted = order_runs(plan, runs, stream);
+        stream.copy(plan.sorted_keys(), groups->keys, bytes);
         mark_spans(*groups, spans, stream);
     }
     stream.wait();
+    runs.sorted.release();
     groups->sorted.release(); /* the plan's calls need less */
     return is_sorted;
 }
@@ -220,8 +260,9 @@ const Plan &live_plan(const key_plan *common)
 template <class Bits> void gather_by_plan(const Plan &plan, key_groups &groups)
 {
     const Stream &stream = workspace().streams[0];
-    launch(gather_values<Bits>, stream, plan.count, groups.sorted.as<Bits>(),
-           static_cast<const Bits *>(groups.values), plan.positions(), plan.count);
+    launch_in_waves(gather_values<Bits>, stream, plan.count, groups.sorted.as<Bits>(),
+                    static_cast<const Bits *>(groups.values), plan.positions(), plan.runs(),
+                    plan.count);
     stream.wait();
     groups.keys = plan.sorted_keys();
     groups.values = groups.sorted.as<Bits>();

@@ -30,7 +30,7 @@ template <class T> DEVICE_INLINE void add_row(T *sums, int32_t key, T value)
 }
 
 template <class T>
-__global__ void add_atomically(T *sums, const int32_t *keys, const T *values, size_t count)
+DEVICE_INLINE void add_tiles(T *sums, const int32_t *keys, const T *values, size_t count)
 {
     for (size_t position = grid_warp() * TILE; position < count; position += grid_warps() * TILE) {
         int32_t own_keys[ROWS];
@@ -55,6 +55,30 @@ __global__ void add_atomically(T *sums, const int32_t *keys, const T *values, si
     }
 }
 
+template <class T>
+__global__ void add_atomically(T *sums, size_t, const int32_t *keys, const T *values, size_t count)
+{
+    add_tiles(sums, keys, values, count);
+}
+
+template <class T> constexpr size_t MOST_BLOCK_KEYS = (32 << 10) / sizeof(T);
+
+/* Atomics on a few addresses queue up, so each block first keeps sums of its own. */
+template <class T>
+__global__ void add_by_blocks(T *sums, size_t nkeys, const int32_t *keys, const T *values,
+                              size_t count)
+{
+    __shared__ T own[MOST_BLOCK_KEYS<T>];
+    for (unsigned key = threadIdx.x; key < nkeys; key += blockDim.x)
+        own[key] = 0;
+    __syncthreads();
+    add_tiles(own, keys, values, count);
+    __syncthreads();
+    for (unsigned key = threadIdx.x; key < nkeys; key += blockDim.x)
+        if (own[key] != 0)
+            atomicAdd(&sums[key], own[key]);
+}
+
 } // namespace
 
 void key_sums_fast(elem_type type, void *sums, size_t nkeys, const int32_t *keys,
@@ -72,8 +96,9 @@ void key_sums_fast(elem_type type, void *sums, size_t nkeys, const int32_t *keys
 
         Operand operands[] = {input(keys, sizeof *keys), input(values, sizeof(T))};
         Pipeline(operands, count).run([&](const Chunk &chunk) {
-            launch(add_atomically<T>, chunk.stream, tiles_in(chunk.count) * WARP, totals,
-                   chunk.at<int32_t>(0), chunk.at<T>(1), chunk.count);
+            launch(nkeys <= MOST_BLOCK_KEYS<T> ? add_by_blocks<T> : add_atomically<T>, chunk.stream,
+                   tiles_in(chunk.count) * WARP, totals, nkeys, chunk.at<int32_t>(0),
+                   chunk.at<T>(1), chunk.count);
         });
 
         const void *source = totals; /* a fold of one source makes NaNs canonical */

@@ -17,10 +17,8 @@
 namespace gpu
 {
 
-/* threads is how many the work could keep busy. */
-template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), const Stream &stream, size_t threads,
-            Arguments... arguments)
+/* The blocks of a kernel that are all resident at once. */
+template <class Kernel> Shape full_shape(Kernel kernel)
 {
     Workspace &space = workspace();
     Shape &full = space.full_shapes[reinterpret_cast<const void *>(kernel)];
@@ -31,7 +29,15 @@ void launch(void (*kernel)(Parameters...), const Stream &stream, size_t threads,
             fail("GPU %d cannot hold one warp of a kernel", space.device);
         full = {static_cast<unsigned>(grid), static_cast<unsigned>(block)};
     }
-    Shape shape = shape_for(threads, full, space.multiprocessors);
+    return full;
+}
+
+/* threads is how many the work could keep busy. */
+template <class... Parameters, class... Arguments>
+void launch_within(Shape most, void (*kernel)(Parameters...), const Stream &stream, size_t threads,
+                   Arguments... arguments)
+{
+    Shape shape = shape_for(threads, most, workspace().multiprocessors);
     cudaLaunchConfig_t config{};
     config.gridDim = shape.grid;
     config.blockDim = shape.block;
@@ -41,6 +47,26 @@ void launch(void (*kernel)(Parameters...), const Stream &stream, size_t threads,
         stream.check(result);
     check(result, "the launch of a kernel");
 }
+
+template <class Kernel, class... Arguments>
+void launch(Kernel kernel, const Stream &stream, size_t threads, Arguments... arguments)
+{
+    launch_within(full_shape(kernel), kernel, stream, threads, arguments...);
+}
+
+/* For a kernel whose blocks cost nothing to start. Many small ones keep every multiprocessor busy
+ * to the end, where equal shares would wait for the slowest. They also take the work in order. */
+template <class Kernel, class... Arguments>
+void launch_in_waves(Kernel kernel, const Stream &stream, size_t threads, Arguments... arguments)
+{
+    const Shape full = full_shape(kernel);
+    launch_within({INT32_MAX, std::min(full.block, 8 * WARP)}, kernel, stream, threads,
+                  arguments...);
+}
+
+/* Queues a copy of the start of the stream's scratch, in whole words of 4 bytes, to its pinned
+ * scratch. */
+void fetch_scratch(Stream &stream, size_t bytes);
 
 /* Runs kernels that each gather one chunk into a T, which starts as initial, and gives the host
  * each T in turn. */
@@ -54,7 +80,7 @@ void gather(const Pipeline &pipeline, const T &initial, Enqueue enqueue, Collect
             *on_host = initial;
             chunk.stream.copy(on_device, on_host, sizeof(T));
             enqueue(chunk, on_device);
-            chunk.stream.copy(on_host, on_device, sizeof(T));
+            fetch_scratch(chunk.stream, sizeof(T));
         },
         [&](const Chunk &chunk) { collect(chunk, *chunk.stream.scratch_pinned.as<T>()); });
 }

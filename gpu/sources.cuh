@@ -1,5 +1,8 @@
 /* Where the kernels of the global routines find their terms. A source holds several arrays, and
- * gives a lane a reader that goes down its column of a tile. */
+ * gives a lane a reader that goes down its column of a tile.
+ *
+ * Reader::read takes the next N rows, with all their loads in flight together. It is given a bit
+ * for each row that exists, and returns those that the mask leaves. */
 #ifndef GPU_SOURCES_CUH
 #define GPU_SOURCES_CUH
 
@@ -12,8 +15,14 @@ namespace gpu
 /* A value and, if the source is weighted, the factor that goes with it. */
 template <class T> struct Element {
     T x, y;
-    uint64_t mask; /* as it was loaded, so that the next loads need not wait for it */
 };
+
+/* Bit i says whether this lane has an element in row i, when the warp has length of them left. */
+template <unsigned N> DEVICE_INLINE unsigned rows_within(unsigned length)
+{
+    const unsigned rows = (length + WARP - 1 - warp_lane()) / WARP;
+    return (1U << (rows < N ? rows : N)) - 1;
+}
 
 /* Array i starts at x + i * ld, or else has its x and y in entries 2 i and 2 i + 1 of the table. */
 template <class T, bool WEIGHTED> struct Plain {
@@ -28,13 +37,14 @@ template <class T, bool WEIGHTED> struct Plain {
         const T *x, *y;
         unsigned at = 0;
 
-        DEVICE_INLINE Element<T> read(const Plain &) const
+        template <unsigned N>
+        DEVICE_INLINE unsigned read(const Plain &, Element<T> (&rows)[N], unsigned wanted)
         {
-            return {x[at], WEIGHTED ? y[at] : T{}, 1};
-        }
-        DEVICE_INLINE void next_row(const Plain &)
-        {
-            at += WARP;
+            UNROLL
+            for (unsigned row = 0; row < N; row++, at += WARP)
+                if (wanted >> row & 1)
+                    rows[row] = {x[at], WEIGHTED ? y[at] : T{}};
+            return wanted;
         }
     };
 
@@ -57,32 +67,81 @@ template <class T, bool WEIGHTED> struct Boxed {
 
     struct Reader {
         size_t index[INNER_DIMS];
-        ptrdiff_t offsets[BOX_ROLES];
+        const char *next[BOX_ROLES];
 
-        template <class Item> DEVICE_INLINE Item load(const Boxed &source, box_role role) const
+        /* Values are loaded whatever the mask says, so that no load waits for another. They are the
+         * first to leave the cache, because weights and masks often repeat. */
+        template <unsigned N>
+        DEVICE_INLINE unsigned read(const Boxed &source, Element<T> (&rows)[N], unsigned wanted)
         {
-            return *reinterpret_cast<const Item *>(source.layout.arrays[role].first +
-                                                   offsets[role]);
-        }
-        /* The value is loaded whatever the mask says, so that neither load waits for the other. */
-        DEVICE_INLINE Element<T> read(const Boxed &source) const
-        {
-            const size_t size = source.layout.mask_size;
-            const uint64_t mask = size == 0   ? 1
-                                  : size == 1 ? load<uint8_t>(source, BOX_MASK)
-                                  : size == 4 ? load<uint32_t>(source, BOX_MASK)
-                                  : size == 2 ? load<uint16_t>(source, BOX_MASK)
-                                              : load<uint64_t>(source, BOX_MASK);
-            return {load<T>(source, BOX_VALUES), WEIGHTED ? load<T>(source, BOX_WEIGHTS) : T{},
-                    mask};
-        }
-        DEVICE_INLINE void next_row(const Boxed &source)
-        {
-            const BoxLayout &layout = source.layout;
-            bool wraps = false;
+            const char *places[BOX_ROLES][N];
+            advance(source.layout, places);
             UNROLL
-            for (int role = 0; role < BOX_ROLES; role++)
-                offsets[role] += layout.arrays[role].step;
+            for (unsigned row = 0; row < N; row++)
+                if (wanted >> row & 1)
+                    rows[row] = {__ldcs(reinterpret_cast<const T *>(places[BOX_VALUES][row])),
+                                 WEIGHTED ? load<T>(places[BOX_WEIGHTS][row]) : T{}};
+            switch (source.layout.mask_size) {
+            case 0:
+                return wanted;
+            case 1:
+                return unmasked<uint8_t>(places[BOX_MASK], wanted);
+            case 2:
+                return unmasked<uint16_t>(places[BOX_MASK], wanted);
+            case 4:
+                return unmasked<uint32_t>(places[BOX_MASK], wanted);
+            default:
+                return unmasked<uint64_t>(places[BOX_MASK], wanted);
+            }
+        }
+
+      private:
+        template <class Item> static DEVICE_INLINE Item load(const char *place)
+        {
+            return *reinterpret_cast<const Item *>(place);
+        }
+
+        template <class Mask, unsigned N>
+        static DEVICE_INLINE unsigned unmasked(const char *const (&places)[N], unsigned wanted)
+        {
+            Mask masks[N];
+            UNROLL
+            for (unsigned row = 0; row < N; row++)
+                masks[row] = wanted >> row & 1 ? load<Mask>(places[row]) : Mask{0};
+            unsigned left = 0;
+            UNROLL
+            for (unsigned row = 0; row < N; row++)
+                left |= masks[row] ? 1U << row : 0;
+            return left;
+        }
+
+        template <unsigned N>
+        DEVICE_INLINE void advance(const BoxLayout &layout, const char *(&places)[BOX_ROLES][N])
+        {
+            auto step = [&](unsigned row) {
+                UNROLL
+                for (int role = 0; role < BOX_ROLES; role++) {
+                    places[role][row] = next[role];
+                    next[role] += layout.arrays[role].step;
+                }
+            };
+            if (index[0] + N * WARP < layout.extents[0]) {
+                index[0] += N * WARP;
+                UNROLL
+                for (unsigned row = 0; row < N; row++)
+                    step(row);
+                return;
+            }
+            UNROLL
+            for (unsigned row = 0; row < N; row++) {
+                step(row);
+                wrap_round(layout);
+            }
+        }
+
+        DEVICE_INLINE void wrap_round(const BoxLayout &layout)
+        {
+            bool wraps = false;
             UNROLL
             for (int dim = 0; dim < INNER_DIMS; dim++) {
                 index[dim] += layout.steps[dim] + wraps;
@@ -92,7 +151,7 @@ template <class T, bool WEIGHTED> struct Boxed {
                 index[dim] -= layout.extents[dim];
                 UNROLL
                 for (int role = 0; role < BOX_ROLES; role++)
-                    offsets[role] += layout.arrays[role].wraps[dim];
+                    next[role] += layout.arrays[role].wraps[dim];
             }
         }
     };
@@ -108,11 +167,12 @@ template <class T, bool WEIGHTED> struct Boxed {
         UNROLL
         for (int role = 0; role < BOX_ROLES; role++) {
             const BoxLayout::Array &array = layout.arrays[role];
-            made.offsets[role] = static_cast<ptrdiff_t>(field) * array.field_stride +
-                                 static_cast<ptrdiff_t>(position) * array.strides[INNER_DIMS];
+            ptrdiff_t offset = static_cast<ptrdiff_t>(field) * array.field_stride +
+                               static_cast<ptrdiff_t>(position) * array.strides[INNER_DIMS];
             UNROLL
             for (int dim = 0; dim < INNER_DIMS; dim++)
-                made.offsets[role] += static_cast<ptrdiff_t>(made.index[dim]) * array.strides[dim];
+                offset += static_cast<ptrdiff_t>(made.index[dim]) * array.strides[dim];
+            made.next[role] = array.first + offset;
         }
         return made;
     }
@@ -125,27 +185,27 @@ DEVICE_INLINE bool read_rows(Item (&column)[N], const Source &source,
                              typename Source::Reader &reader, unsigned length, Item filler,
                              Make make)
 {
+    using T = typename Source::Real;
     if (!Source::IS_BOX && length >= N * WARP) {
+        Element<T> rows[N];
+        reader.read(source, rows, ~0U);
         UNROLL
-        for (unsigned row = 0; row < N; row++, reader.next_row(source))
-            column[row] = make(reader.read(source));
+        for (unsigned row = 0; row < N; row++)
+            column[row] = make(rows[row]);
         return true;
     }
-    bool has_terms = false;
-    constexpr unsigned GROUP = 4; /* rows whose loads are in flight together */
+    constexpr unsigned GROUP = N < 8 ? N : 8; /* more rows at once would cost registers */
     static_assert(N % GROUP == 0);
+    const unsigned within = rows_within<N>(length);
+    bool has_terms = false;
     UNROLL
     for (unsigned first = 0; first < N; first += GROUP) {
-        Element<typename Source::Real> elements[GROUP] = {};
+        Element<T> rows[GROUP] = {};
+        const unsigned terms = reader.read(source, rows, within >> first & ((1U << GROUP) - 1));
         UNROLL
-        for (unsigned i = 0; i < GROUP; i++, reader.next_row(source))
-            if (warp_lane() + (first + i) * WARP < length)
-                elements[i] = reader.read(source);
-        UNROLL
-        for (unsigned i = 0; i < GROUP; i++) {
-            column[first + i] = elements[i].mask ? make(elements[i]) : filler;
-            has_terms |= elements[i].mask != 0;
-        }
+        for (unsigned row = 0; row < GROUP; row++)
+            column[first + row] = terms >> row & 1 ? make(rows[row]) : filler;
+        has_terms |= terms != 0;
     }
     return has_terms;
 }

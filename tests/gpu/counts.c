@@ -48,7 +48,7 @@ void count_field_calls(void)
                    MANY_FIELDS, COUNTED(launches), COUNTED(synchronisations),
                    COUNTED(copies_to_host));
             EXPECT(launches > 0 && COUNTED(launches) == launches);
-            EXPECT(COUNTED(synchronisations) == 1 && COUNTED(copies_to_host) == 1);
+            EXPECT(COUNTED(synchronisations) == 1 && COUNTED(copies_to_host) == 0);
         }
 }
 

@@ -120,6 +120,7 @@ static void test_long_arrays(void)
 {
     CU_ASSERT(arrays_agree(DEVICE, TYPE_DOUBLE, SPREAD, true, 3 * MIB / 8 + 1, 700001));
     CU_ASSERT(keys_agree(DEVICE, TYPE_FLOAT, SPREAD, SKEWED_SORTED, 50, 600001));
+    CU_ASSERT(keys_agree(DEVICE, TYPE_FLOAT, SPREAD, SHUFFLED, 300, 140001));
 }
 
 static void test_full_registers(void)

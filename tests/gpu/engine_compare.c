@@ -301,8 +301,10 @@ bool keys_agree(enum kind kind, enum elem_type type, enum values values, enum ke
 
     module->enter(0);
     static _Thread_local unsigned turn;
+    /* A plan gathers by regions of the values, so long arrays always get one. */
+    const bool is_planned = turn++ % 3 == 0 || (order == SHUFFLED && count > 1 << 17);
     struct key_plan *plan =
-        turn++ % 3 == 0 ? gpu->key_plan_create(nkeys, placed_keys.data, count) : NULL;
+        is_planned ? gpu->key_plan_create(nkeys, placed_keys.data, count) : NULL;
     struct key_groups *groups =
         plan ? gpu->key_plan_group(plan, type, placed.data)
              : gpu->key_group(type, nkeys, placed_keys.data, placed.data, count);

@@ -86,5 +86,5 @@ void time_sorted_keys(size_t bytes)
 void time_shuffled_keys(size_t bytes)
 {
     show("%zu KiB of doubles with shuffled keys\n", bytes / 1024);
-    key_table(bytes, {1000, 100000}, false);
+    key_table(bytes, {40, 1000, 100000}, false);
 }

@@ -100,6 +100,16 @@ inline int __clz(int bits)
     return bits ? __builtin_clz(static_cast<unsigned>(bits)) : 32;
 }
 
+template <class T> T __ldcs(const T *address)
+{
+    return *address;
+}
+
+template <class T> void __stcs(T *address, T value)
+{
+    *address = value;
+}
+
 template <class T> void atomicAdd(T *address, T value)
 {
     standin::count_atomic(address);

@@ -217,7 +217,8 @@ template <class T> void store(void *place, T value)
 bool can_reach(int device, const void *address)
 {
     const Allocation *found = find(address);
-    return found && (found->kind == MANAGED || (found->is_protected() && found->device == device));
+    return found && (found->kind == MANAGED || found->kind == PINNED ||
+                     (found->is_protected() && found->device == device));
 }
 
 void expose_memory(int device, bool exposed)

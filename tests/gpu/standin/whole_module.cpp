@@ -8,10 +8,12 @@
 
 #include "array_exact.cu"
 #include "array_tree.cu"
+#include "fetch.cu"
 #include "fold.cu"
 #include "join.cu"
-#include "key_sums.cu"
 #include "keys.cu"
+#include "keys_exact.cu"
 #include "keys_fast.cu"
+#include "keys_ordered.cu"
 #include "sort.cu"
 #include "wide.cu"
