@@ -4,6 +4,7 @@
 #   check NAME COMMAND...   one test: status 0 passes, 77 is a skip, any other fails
 #   skip NAME REASON        one skipped test
 #   installed TOOL          succeed, or give the status and the reason for a skip
+#   needs_ucx               the same for the library's UCX module
 #   finish                  print the plan and exit
 #   launch LAYOUT [mpirun options] PROGRAM [ARGS...]
 #   $scratch                a directory that is removed at exit
@@ -74,6 +75,12 @@ finish() {
 installed() {
     command -v "$1" >/dev/null && return
     echo "$1 is not installed"
+    return "$SKIPPED"
+}
+
+needs_ucx() {
+    [[ $HAVE_UCX == yes ]] && return
+    echo "the library was built without UCX" >&2
     return "$SKIPPED"
 }
 
@@ -161,10 +168,7 @@ launch() {
     shift
     count=(-n "$(layout_pes "$layout")")
     [[ " $* " == *" : -n "* ]] && count=()
-    if [[ $layout == *[uvx+]* && $layout != 1x* && $HAVE_UCX == no ]]; then
-        echo "the library was built without UCX" >&2
-        return "$SKIPPED"
-    fi
+    [[ $layout != *[uvx+]* || $layout == 1x* ]] || needs_ucx || return
     case $layout in
     *[x+]*) launch_on_nodes "$layout" "${count[@]}" "$@" ;;
     *u) SHMEM_TRANSPORT=ucx launch_here "${count[@]}" "$@" ;;

@@ -35,6 +35,11 @@ alone() {
     timeout -k 5 "${LAUNCH_TIMEOUT:-120}" "$@"
 }
 
+# against_this_build COMPILER ARGUMENTS...: compile and link a program with the library.
+against_this_build() {
+    "$@" -I"$builddir/include" -I"$srcdir/include" -L"$builddir/.libs" -Wl,-rpath,"$builddir/.libs" -lreproshmem
+}
+
 # passes LAYOUT PROGRAM [CASE...]: for a program made of test cases.
 passes() {
     capture launch "$@" || return

@@ -19,9 +19,7 @@ static long number, word, data[WORDS], source[WORDS];
 static void start(void)
 {
     shmem_init();
-    my_pe = shmem_my_pe();
-    n_pes = shmem_n_pes();
-    next_pe = (my_pe + 1) % n_pes;
+    learn_pe_numbers();
 }
 
 static void communicate(long *block)
@@ -135,9 +133,7 @@ static void die(void)
     if (my_pe == n_pes - 1) {
         long calls = word;
         shmem_long_wait_until(&word, SHMEM_CMP_GT, calls + 100);
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-        signal((int)number, SIG_DFL); /* a sanitizer has its own */
-        raise((int)number);
+        die_by_signal((int)number);
     }
     for (;;)
         shmem_long_atomic_fetch_inc(&word, n_pes - 1);
@@ -242,16 +238,11 @@ int main(int argc, char **argv)
         CASE(exit_behind_a_flood),     CASE(die),
         CASE(start_and_stop_often),    CASE(run_out_of_descriptors),
         CASE(run_out_of_memory),       CASE(allocate_and_use),
-        CASE(put_from_private_memory),
+        CASE(put_from_private_memory), END_OF_CASES,
     };
     EXPECT(argc >= 2);
     number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
-    for (size_t i = 0; i < LENGTH(scenarios); i++) {
-        if (strcmp(scenarios[i].name, argv[1]) == 0) {
-            scenarios[i].run();
-            printf("PE %d done\n", my_pe);
-            return EXIT_SUCCESS;
-        }
-    }
-    FAIL("there is no scenario %s", argv[1]);
+    run_scenario(argv[1], scenarios);
+    printf("PE %d done\n", my_pe);
+    return 0;
 }

@@ -330,7 +330,7 @@ static void transfers_span_the_stretches_of_the_heap(void)
 {
     char *block = shmem_malloc(15 * MIB);
     EXPECT(block);
-    expect_round_trip(block + 15 * MIB, 2 * MIB); /* not allocated, yet it has always worked */
+    expect_round_trip(block + 15 * MIB, 2 * MIB); /* unallocated heap can be reached too */
     block = shmem_realloc(block, 17 * MIB);
     EXPECT(block);
     expect_round_trip(block + 6 * MIB + 1, 11 * MIB - 1);

@@ -16,8 +16,7 @@ int main(int argc, char **argv)
 {
     (void)argv;
     shmem_init();
-    my_pe = shmem_my_pe();
-    n_pes = shmem_n_pes();
+    learn_pe_numbers();
     int *model = allocate_symmetric(1, sizeof *model);
     *model = MODEL;
     shmem_barrier_all();

@@ -6,8 +6,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -204,11 +202,8 @@ static void exit_after_finalize(void)
 
 static void die_on_last(void)
 {
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    if (is_last()) {
-        signal(number, SIG_DFL);
-        raise(number);
-    }
+    if (is_last())
+        die_by_signal(number);
     shmem_barrier_all();
 }
 
@@ -229,17 +224,13 @@ int main(int argc, char **argv)
         CASE(misuse_in_child_then_on_last),
         CASE(misuse_as_under_prte),
         CASE(exit_as_under_prte),
+        END_OF_CASES,
     };
     EXPECT(argc >= 2);
     number = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
     shmem_init();
-    my_pe = shmem_my_pe();
-    n_pes = shmem_n_pes();
+    learn_pe_numbers();
     shmem_barrier_all();
-    for (size_t i = 0; i < LENGTH(scenarios); i++)
-        if (strcmp(argv[1], scenarios[i].name) == 0) {
-            scenarios[i].run();
-            return 0;
-        }
-    FAIL("there is no scenario %s", argv[1]);
+    run_scenario(argv[1], scenarios);
+    return 0;
 }

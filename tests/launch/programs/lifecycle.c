@@ -16,9 +16,7 @@ static int exit_status;
 static void start(void)
 {
     shmem_init();
-    my_pe = shmem_my_pe();
-    n_pes = shmem_n_pes();
-    next_pe = (my_pe + 1) % n_pes;
+    learn_pe_numbers();
 }
 
 static bool is_initialized(void)
@@ -255,14 +253,11 @@ int main(int argc, char **argv)
         CASE(end_main_thread_after_finalize),
         CASE(end_main_thread_before_finalize),
         CASE(initialize_on_threads_in_turn),
+        END_OF_CASES,
     };
     EXPECT(argc >= 2);
     exit_status = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
-    for (size_t i = 0; i < LENGTH(scenarios); i++)
-        if (strcmp(argv[1], scenarios[i].name) == 0) {
-            scenarios[i].run();
-            printf("PE %d done\n", my_pe);
-            return 0;
-        }
-    FAIL("there is no scenario %s", argv[1]);
+    run_scenario(argv[1], scenarios);
+    printf("PE %d done\n", my_pe);
+    return 0;
 }

@@ -36,8 +36,7 @@ int main(void)
 {
     static int most, word;
     shmem_init();
-    my_pe = shmem_my_pe();
-    n_pes = shmem_n_pes();
+    learn_pe_numbers();
     const int at_start = look_ups;
 
     /* Nobody greets a node's first PE, so this is the first contact. */

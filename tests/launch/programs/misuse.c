@@ -260,9 +260,7 @@ int main(int argc, char **argv)
     if (before_initialization(argv[1]))
         return 0;
     shmem_init();
-    my_pe = shmem_my_pe();
-    n_pes = shmem_n_pes();
-    next_pe = (my_pe + 1) % n_pes;
+    learn_pe_numbers();
     EXPECT(in_communication(argv[1]) || in_collective(argv[1]) || with_plan(argv[1]) ||
            between_pes(argv[1]));
     int initialized;

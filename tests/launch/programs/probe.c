@@ -21,8 +21,7 @@ static void start(void)
     shmem_query_initialized(&initialized);
     if (!initialized)
         shmem_init();
-    my_pe = shmem_my_pe();
-    n_pes = shmem_n_pes();
+    learn_pe_numbers();
 }
 
 static void report_mode(void)
@@ -39,18 +38,16 @@ static void report_mode(void)
 
 static void set_mode(const char *name)
 {
-    FOR_EACH_MODE (mode)
-        if (strcmp(name, mode_names[mode]) == 0) {
-            EXPECT(shmemx_team_set_reduce_mode(SHMEM_TEAM_WORLD, mode) == 0);
-            EXPECT(shmemx_team_get_reduce_mode(SHMEM_TEAM_WORLD) == mode);
-        }
+    shmemx_reduce_mode_t mode = mode_named(name);
+    EXPECT(shmemx_team_set_reduce_mode(SHMEM_TEAM_WORLD, mode) == 0);
+    EXPECT(shmemx_team_get_reduce_mode(SHMEM_TEAM_WORLD) == mode);
 }
 
 static void expect_fit(size_t bytes)
 {
     char *block = shmem_malloc(bytes);
     EXPECT(block);
-    shmem_char_p(&block[bytes - 1], 'x', (my_pe + 1) % n_pes);
+    shmem_char_p(&block[bytes - 1], 'x', next_pe);
     shmem_barrier_all();
     EXPECT(block[bytes - 1] == 'x');
     shmem_free(block);

@@ -63,8 +63,7 @@ int listen(int listener, int backlog)
 int main(void)
 {
     shmem_init();
-    my_pe = shmem_my_pe();
-    n_pes = shmem_n_pes();
+    learn_pe_numbers();
     int status;
     EXPECT(stranger > 0 && waitpid(stranger, &status, 0) == stranger);
     EXPECT(WIFEXITED(status) && WEXITSTATUS(status) == TURNED_AWAY);

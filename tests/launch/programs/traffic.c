@@ -40,9 +40,7 @@ static void count_messages(char *description)
     EXPECT(description);
     /* On an old team, a broadcast may be the one that waits for everybody. */
     shmem_team_t team = strided_team(SHMEM_TEAM_WORLD, 0, 1, n_pes);
-    FOR_EACH_MODE (mode)
-        if (strcmp(mode_name, mode_names[mode]) == 0)
-            shmemx_team_set_reduce_mode(team, mode);
+    shmemx_team_set_reduce_mode(team, mode_named(mode_name));
     if (my_pe == 0)
         fputs("call\n", stderr);
     sent = 0;
@@ -62,8 +60,7 @@ int main(int argc, char **argv)
     if (rank && strcmp(rank, "0") == 0)
         setenv("SHMEM_DEBUG", "1", 1);
     shmem_init();
-    my_pe = shmem_my_pe();
-    n_pes = shmem_n_pes();
+    learn_pe_numbers();
     EXPECT(n_pes <= MOST_PES);
     for (int i = 1; i < argc; i++)
         count_messages(argv[i]);

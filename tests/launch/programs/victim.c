@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -35,8 +34,7 @@ static void announce(const char *directory, const char *suffix)
 static void leave(const char *how)
 {
     if (strcmp(how, "crash") == 0) {
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-        raise(SIGSEGV);
+        die_by_signal(SIGSEGV);
     } else if (strcmp(how, "_exit_0") == 0) {
         _exit(0);
     } else if (strncmp(how, "exit_", 5) == 0) {

@@ -1,10 +1,12 @@
 #include "testing.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -108,6 +110,13 @@ shmem_team_t strided_team(shmem_team_t parent, int start, int stride, int size)
     return team;
 }
 
+void die_by_signal(int number)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
 void sleep_microseconds(long microseconds)
 {
     struct timespec left = {microseconds / 1000000, microseconds % 1000000 * 1000};
@@ -129,6 +138,32 @@ size_t process_memory(const char *file, const char *field)
             return strtoul(line + length + 1, NULL, 10) * 1024;
         }
     FAIL("%s has no %s", path, field);
+}
+
+void learn_pe_numbers(void)
+{
+    my_pe = shmem_my_pe();
+    n_pes = shmem_n_pes();
+    next_pe = (my_pe + 1) % n_pes;
+    previous_pe = (my_pe + n_pes - 1) % n_pes;
+}
+
+shmemx_reduce_mode_t mode_named(const char *name)
+{
+    FOR_EACH_MODE (mode)
+        if (strcmp(name, mode_names[mode]) == 0)
+            return mode;
+    FAIL("there is no mode %s", name);
+}
+
+void run_scenario(const char *name, const struct test_case *scenarios)
+{
+    while (scenarios->name && strcmp(scenarios->name, name) != 0)
+        scenarios++;
+    if (!scenarios->name)
+        FAIL("there is no scenario %s", name);
+    current_case = name;
+    scenarios->run();
 }
 
 static bool is_chosen(const char *name, int argc, char **argv)
@@ -163,10 +198,7 @@ int run_cases(int argc, char **argv, int thread_level, const struct test_case *c
     int provided = -1;
     EXPECT(shmem_init_thread(thread_level, &provided) == 0);
     EXPECT(provided >= thread_level);
-    my_pe = shmem_my_pe();
-    n_pes = shmem_n_pes();
-    next_pe = (my_pe + 1) % n_pes;
-    previous_pe = (my_pe + n_pes - 1) % n_pes;
+    learn_pe_numbers();
 
     int count = 0;
     for (; *tables; tables++)

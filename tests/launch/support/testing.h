@@ -30,11 +30,17 @@ struct test_case {
  * ends in NULL. PE 0 then prints "passed N cases, digest D". */
 int run_cases(int argc, char **argv, int thread_level, const struct test_case *const *tables);
 
+/* For a program that starts and ends the job in its own way. `scenarios` ends in END_OF_CASES. */
+void run_scenario(const char *name, const struct test_case *scenarios);
+
+/* Sets these four, once the library has started. run_cases does it. */
+void learn_pe_numbers(void);
 extern int my_pe, n_pes;
 extern int next_pe, previous_pe; /* in a ring */
 extern bool thorough;            /* TEST_THOROUGH is set: take as long as it needs */
 
 extern const char *const mode_names[3];
+shmemx_reduce_mode_t mode_named(const char *name);
 #define FOR_EACH_MODE(mode) \
     for (shmemx_reduce_mode_t mode = SHMEMX_REDUCE_FAST; (mode) <= SHMEMX_REDUCE_EXACT; (mode)++)
 
@@ -60,6 +66,8 @@ void *allocate(size_t count, size_t size);
 void *allocate_symmetric(size_t count, size_t size);
 
 shmem_team_t strided_team(shmem_team_t parent, int start, int stride, int size);
+/* Without a core file, and whatever handler a sanitizer has installed. */
+void die_by_signal(int number);
 void sleep_microseconds(long microseconds);
 /* A line of a file in /proc/self, such as "VmRSS" of "status", in bytes. */
 size_t process_memory(const char *file, const char *field);
