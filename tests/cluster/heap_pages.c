@@ -283,7 +283,10 @@ static void the_heaps_are_equally_large(void)
     char *block;
     while (!(block = shmem_malloc(bytes)))
         bytes -= MIB / 2;
-    memset(block, 1, bytes);
+    expect_same_on_team(SHMEM_TEAM_WORLD, &bytes, sizeof bytes);
+    memset(block, 1 + my_pe, bytes);
+    shmem_barrier_all();
+    EXPECT(shmem_char_g(&block[bytes - 1], next_pe) == 1 + next_pe);
     shmem_free(block);
 }
 

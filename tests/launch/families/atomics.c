@@ -69,39 +69,52 @@
         BITWISE_STEPS(name, type, xor, ^=);                 \
     }
 
-#define OLD_NAMES(name, type)                                    \
-    static void old_##name(shmem_ctx_t ctx, void *cell)          \
-    {                                                            \
-        (void)ctx;                                               \
-        shmem_##name##_set(cell, -5, next_pe);                   \
-        shmem_fence();                                           \
-        shmem_##name##_add(cell, 10, next_pe);                   \
-        shmem_##name##_inc(cell, next_pe);                       \
-        shmem_quiet();                                           \
-        EXPECT(shmem_##name##_fadd(cell, 2, next_pe) == 6);      \
-        EXPECT(shmem_##name##_finc(cell, next_pe) == 8);         \
-        EXPECT(shmem_##name##_cswap(cell, 9, -1, next_pe) == 9); \
-        EXPECT(shmem_##name##_swap(cell, 4, next_pe) == -1);     \
-        EXPECT(shmem_##name##_fetch(cell, next_pe) == 4);        \
+#define OLD_EXCHANGING(name, type)                                 \
+    static void old_exchanging_##name(shmem_ctx_t ctx, void *cell) \
+    {                                                              \
+        (void)ctx;                                                 \
+        shmem_##name##_set(cell, (type)-5, next_pe);               \
+        shmem_quiet();                                             \
+        EXPECT(shmem_##name##_swap(cell, 4, next_pe) == (type)-5); \
+        EXPECT(shmem_##name##_fetch(cell, next_pe) == 4);          \
+    }
+
+#define OLD_COUNTING(name, type)                                       \
+    static void old_counting_##name(shmem_ctx_t ctx, void *cell)       \
+    {                                                                  \
+        (void)ctx;                                                     \
+        shmem_##name##_set(cell, (type)-5, next_pe);                   \
+        shmem_fence();                                                 \
+        shmem_##name##_add(cell, 10, next_pe);                         \
+        shmem_##name##_inc(cell, next_pe);                             \
+        shmem_quiet();                                                 \
+        EXPECT(shmem_##name##_fadd(cell, 2, next_pe) == 6);            \
+        EXPECT(shmem_##name##_finc(cell, next_pe) == 8);               \
+        EXPECT(shmem_##name##_cswap(cell, 9, (type)-1, next_pe) == 9); \
+        EXPECT(shmem_##name##_fetch(cell, next_pe) == (type)-1);       \
     }
 
 ATOMIC_TYPES(EXCHANGING)
 FLOAT_ATOMIC_TYPES(EXCHANGING)
 ATOMIC_TYPES(COUNTING)
 BITWISE_ATOMIC_TYPES(BITWISE)
-OLD_ATOMIC_TYPES(OLD_NAMES)
+ATOMIC_TYPES(OLD_EXCHANGING)
+FLOAT_ATOMIC_TYPES(OLD_EXCHANGING)
+ATOMIC_TYPES(OLD_COUNTING)
 
 #define EXCHANGING_ROW(name, type) {exchanging_##name, sizeof(type)},
 #define COUNTING_ROW(name, type) {counting_##name, sizeof(type)},
 #define BITWISE_ROW(name, type) {bitwise_##name, sizeof(type)},
-#define OLD_ROW(name, type) {old_##name, sizeof(type)},
+#define OLD_EXCHANGING_ROW(name, type) {old_exchanging_##name, sizeof(type)},
+#define OLD_COUNTING_ROW(name, type) {old_counting_##name, sizeof(type)},
 // clang-format off
 static const struct {
     void (*run)(shmem_ctx_t ctx, void *cell);
     size_t size;
 } checks[] = {
     ATOMIC_TYPES(EXCHANGING_ROW) FLOAT_ATOMIC_TYPES(EXCHANGING_ROW) ATOMIC_TYPES(COUNTING_ROW)
-    BITWISE_ATOMIC_TYPES(BITWISE_ROW) OLD_ATOMIC_TYPES(OLD_ROW)
+    BITWISE_ATOMIC_TYPES(BITWISE_ROW) ATOMIC_TYPES(OLD_EXCHANGING_ROW)
+    FLOAT_ATOMIC_TYPES(OLD_EXCHANGING_ROW) ATOMIC_TYPES(OLD_COUNTING_ROW)
 };
 // clang-format on
 

@@ -124,16 +124,16 @@ static void expect_some(const struct question *q, size_t found, const size_t *in
         if (holds)                                                       \
             shmem_##name##_wait_until(ivars, cmp, value);                \
     }
-#define SINGLE_TYPES(X) ATOMIC_TYPES(X) X(short, short) X(ushort, unsigned short)
+#define WATCHED_TYPES(X) ATOMIC_TYPES(X) X(short, short) X(ushort, unsigned short)
 
-ATOMIC_TYPES(ARRAY_FORMS)
-SINGLE_TYPES(SINGLE_FORMS)
+WATCHED_TYPES(ARRAY_FORMS)
+WATCHED_TYPES(SINGLE_FORMS)
 
 static void every_comparison_of_every_type(void)
 {
 #define ARRAY_ROW(name, type) arrays_of_##name,
 #define SINGLE_ROW(name, type) single_##name,
-    static void (*const checks[])(void) = {ATOMIC_TYPES(ARRAY_ROW) SINGLE_TYPES(SINGLE_ROW)};
+    static void (*const checks[])(void) = {WATCHED_TYPES(ARRAY_ROW) WATCHED_TYPES(SINGLE_ROW)};
     for (size_t i = 0; i < LENGTH(checks); i++)
         for (int round = 0; round < 400; round++)
             checks[i]();

@@ -84,20 +84,27 @@ static void worked_examples(void)
     }
 }
 
+static struct answer oracles_answer(const struct example *example, shmemx_reduce_mode_t mode)
+{
+    const size_t count = (size_t)example->count;
+    real values[LENGTH(example->values)];
+    for (size_t i = 0; i < LENGTH(values); i++)
+        values[i] = example->values[i];
+    if (example->operation == SUM)
+        return dot_in_mode(&double_format, mode, values, NULL, count);
+    if (example->operation == PROD)
+        return (struct answer){tree_product(&double_format, values, count), 0};
+    return (struct answer){(example->operation == MAX ? maximum : minimum)(values, count), 0};
+}
+
 static void oracle_agrees_with_the_examples(void)
 {
     for (size_t i = 0; i < LENGTH(examples); i++) {
         const struct example *example = &examples[i];
-        real values[LENGTH(example->values)];
-        for (size_t j = 0; j < LENGTH(values); j++)
-            values[j] = example->values[j];
-        if (example->operation != SUM)
-            continue;
-        size_t count = (size_t)example->count;
         EXPECT(is_answer(&double_format, &example->ordered,
-                         dot_in_mode(&double_format, SHMEMX_REDUCE_ORDERED, values, NULL, count)));
+                         oracles_answer(example, SHMEMX_REDUCE_ORDERED)));
         EXPECT(is_answer(&double_format, &example->exact,
-                         dot_in_mode(&double_format, SHMEMX_REDUCE_EXACT, values, NULL, count)));
+                         oracles_answer(example, SHMEMX_REDUCE_EXACT)));
     }
 }
 
