@@ -9,6 +9,11 @@ oshdiff() {
     "$builddir/oshdiff" "$@"
 }
 
+# Adds the checks to the records on standard input.
+seal() {
+    "$builddir/tests/tools/seal_trace"
+}
+
 # gives STATUS TEXT... -- COMMAND...: the command has that status ("failure": any but 0, a skip or
 # a timeout), and prints each text, or does not print it if it starts with "!".
 gives() {

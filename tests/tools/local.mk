@@ -12,8 +12,10 @@ tests_tools_write_trace_LDADD = libtrace.la
 tests_tools_write_trace_LDFLAGS = -Wl,--build-id
 
 check_PROGRAMS += tests/tools/seal_trace
-TESTS += tests/tools/format.test
-EXTRA_DIST += tests/tools/format.test tests/tools/format-1
+OSHDIFF_TESTS = tests/tools/callers.test tests/tools/distance.test tests/tools/format.test \
+	tests/tools/growth.test tests/tools/oshdiff_scale.test
+TESTS += $(OSHDIFF_TESTS)
+EXTRA_DIST += $(OSHDIFF_TESTS) tests/tools/records.sh tests/tools/format-1 tests/tools/format-2
 
 TESTS += tests/tools/cycles.test tests/tools/includes.test
 EXTRA_DIST += tests/tools/cycles.test tests/tools/includes.test

@@ -1,5 +1,6 @@
 #include "tools/oshdiff/reader.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -112,7 +113,7 @@ ALWAYS_INLINE bool literal(struct trace_reader *reader, const char *text)
     return true;
 }
 
-/* A table, since a branch on digit or letter is mispredicted all the time. */
+/* Returns -1 for any other character. */
 static int hex_digit(char c)
 {
     static const signed char plus_one[UCHAR_MAX + 1] = {
@@ -120,27 +121,43 @@ static int hex_digit(char c)
     return plus_one[(unsigned char)c] - 1;
 }
 
+/* Most of a trace is hexadecimal, so this takes eight digits at a time, as the bytes of a word. */
+static bool eight_digits(const char *text, uint64_t *value)
+{
+    const uint64_t ones = 0x0101010101010101, tops = 0x80 * ones;
+    uint64_t bytes;
+    memcpy(&bytes, text, sizeof bytes);
+    bytes = be64toh(bytes);
+
+    /* Taking c from a byte with its top bit set leaves that bit if the rest is at least c. */
+    const uint64_t raised = bytes | tops;
+    const uint64_t digits = (raised - '0' * ones) & ~(raised - ('9' + 1) * ones) & tops;
+    const uint64_t letters = (raised - 'a' * ones) & ~(raised - ('f' + 1) * ones) & tops;
+
+    uint64_t word = (bytes & 0x0f * ones) + 9 * (letters >> 7);
+    word = (word | word >> 4) & 0x00ff00ff00ff00ff;
+    word = (word | word >> 8) & 0x0000ffff0000ffff;
+    *value = (uint32_t)(word | word >> 16);
+    return ((digits | letters) & ~bytes) == tops;
+}
+
 /* Takes exactly this many digits, 16 at most. */
-static bool hex_word(struct trace_reader *reader, int digits, uint64_t *value)
+ALWAYS_INLINE bool hex_word(struct trace_reader *reader, int digits, uint64_t *value)
 {
     if (reader->end - reader->cursor < digits)
         return false;
+    char *at = reader->cursor, *end = at + digits;
     uint64_t word = 0;
-    int all = 0;
-#pragma GCC unroll 4
-    for (int i = 0; i < digits; i++) {
-        int digit = hex_digit(reader->cursor[i]);
-        all |= digit;
-        word = word << 4 | (unsigned)digit;
-    }
-    if (all < 0)
-        return false;
-    reader->cursor += digits;
+    for (uint64_t part; end - at >= 8 && eight_digits(at, &part); at += 8)
+        word = word << 32 | part;
+    for (; at < end && hex_digit(*at) >= 0; at++)
+        word = word << 4 | (unsigned)hex_digit(*at);
+    reader->cursor = at;
     *value = word;
-    return true;
+    return at == end;
 }
 
-static bool number(struct trace_reader *reader, unsigned base, uint64_t *value)
+ALWAYS_INLINE bool number(struct trace_reader *reader, unsigned base, uint64_t *value)
 {
     char *at = reader->cursor;
     uint64_t sum = 0;
@@ -342,8 +359,8 @@ static bool read_rest_of_call(struct trace_reader *reader, struct call *call)
 
 static bool read_object(struct trace_reader *reader)
 {
-    struct object_file object;
-    char path[PATH_MAX];
+    struct object_file object = {0};
+    char path[PATH_MAX] = "";
     int id = 0;
     bool parsed = natural(reader, " id=", &id) && id == reader->nobjects &&
                   id < TRACE_MAX_OBJECTS &&

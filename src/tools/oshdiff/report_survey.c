@@ -214,7 +214,8 @@ static void print_causes(const struct survey *survey, const struct site *worst,
            is_small ? " only to the last digits" : "", total.is_lower_bound ? "at least" : "up to",
            total.digits, format_digits(worst->format));
     if (itself.digits >= few)
-        printf("The sum at site %d loses %.1f digits by itself, as sums do whose terms cancel.\n",
+        printf("The sum at site %d loses %.1f digits by itself, so its terms cancel or are very "
+               "many.\n",
                own->number, itself.digits);
     if (total.digits - itself.digits >= 1)
         printf(

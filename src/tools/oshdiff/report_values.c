@@ -46,7 +46,8 @@ static void print_samples(const struct run runs[2], const struct call *a, const 
                " values, and %u of those differ%s\n",
                TRACE_MAX_VALUES, values->reals, differing, differing == 1 ? "s" : "");
     else if (differing == 0)
-        puts("  the values are equal, but their bits are not");
+        puts(strstr(a->routine, "accum") ? "  the exact sums differ, but round to the same doubles"
+                                         : "  the values are equal, but their bits are not");
     else if (values->reals > 1)
         printf("  %u of the result's %" PRIu64 " values differ%s\n", differing, values->reals,
                differing == 1 ? "s" : "");

@@ -78,10 +78,15 @@ struct site *site_of(struct sites *sites, const struct pe_trace *trace, const st
 
 struct loss loss_of(const struct distance *distance)
 {
-    bool has_error = distance->gap.kind == ULPS_APART && distance->witness != NO_WITNESS;
+    double error = 0;
+    if (distance->gap.kind == ULPS_APART && distance->witness != NO_WITNESS)
+        error = relative_error(distance->pair);
+    /* Extremes of opposite sign prove no more than that some real changed its sign. */
+    if (distance->witness != SAMPLE)
+        error = fmin(error, 1);
     return (struct loss){
         .ulps = (double)distance->gap.ulps,
-        .relative_error = has_error ? (float)relative_error(distance->pair) : 0,
+        .relative_error = (float)error,
         .digits = (float)digits_lost(distance->gap, distance->format),
         .differs = true,
         .is_lower_bound = distance->is_lower_bound,
