@@ -173,7 +173,7 @@ static int number_objects(struct trace *trace, const struct callers *callers, in
                 strcmp(trace->objects[id].build_id, caller->object.build_id) != 0))
             id++;
         ids[i] = caller->path && id < TRACE_MAX_OBJECTS ? id : -1;
-        if (ids[i] == trace->nobjects && write_object(trace, caller) != 0)
+        if (caller->path && ids[i] == trace->nobjects && write_object(trace, caller) != 0)
             return -1;
     }
     return 0;
