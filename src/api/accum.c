@@ -139,7 +139,7 @@ void shmemi_api_accum_add_array(routine_t routine, shmemx_accum_t *given, const 
         shmemi_require_host(NULL, x, check_bytes(n, routine->size, "n"), "x");
         add_contiguous(routine, accum, x, NULL, n);
     } else {
-        size_t step = stride < 0 ? -(size_t)stride : (size_t)stride;
+        size_t step = stride_magnitude(stride);
         size_t reach =
             n > 1 ? check_bytes(n - 1, check_bytes(step, routine->size, "stride"), "n") : 0;
         shmemi_require_host(NULL, x, (stride > 0 ? reach : 0) + routine->size, "x");

@@ -1,5 +1,4 @@
-/* The setting in which a collective does arithmetic: its device, and the floating-point controls.
- */
+/* The setting of a collective's arithmetic: its device, and the floating-point controls. */
 #ifndef API_ARITHMETIC_H
 #define API_ARITHMETIC_H
 

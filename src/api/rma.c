@@ -1,5 +1,6 @@
 /* Puts, gets, atomics and signals. */
 #include "api/check.h"
+#include "arith/box.h"
 #include "base/mpi_progress.h"
 #include "memory/statics.h"
 
@@ -64,10 +65,9 @@ void shmemi_api_get(routine_t routine, shmem_ctx_t ctx, void *dest, const void *
 /* Returns the stride in bytes. */
 static ptrdiff_t check_stride(ptrdiff_t stride, size_t size, size_t nblocks, const char *argument)
 {
-    size_t magnitude = stride < 0 ? -(size_t)stride : (size_t)stride;
     if (nblocks == 1)
         return 0;
-    check_bytes(check_bytes(magnitude, size, argument), nblocks - 1, argument);
+    check_bytes(check_bytes(stride_magnitude(stride), size, argument), nblocks - 1, argument);
     return stride * (ptrdiff_t)size;
 }
 
@@ -87,7 +87,7 @@ static void move_blocks(routine_t routine, shmem_ctx_t ctx, char *dest, const ch
     }
     const char *remote = is_put ? dest : source;
     ptrdiff_t reach = (is_put ? dst : sst) * (ptrdiff_t)(nblocks - 1);
-    size_t span = (size_t)(reach < 0 ? -reach : reach) + bytes;
+    size_t span = stride_magnitude(reach) + bytes;
     if (!is_put && shmemi_is_program_constant(remote, bytes)) {
         for (ptrdiff_t i = 0; i < (ptrdiff_t)nblocks; i++)
             get(ctx, dest + i * dst, source + i * sst, bytes, pe, true);

@@ -41,8 +41,7 @@ static int64_t in_order(int64_t bits)
     return bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
-/* The first maximum is of the values, in the reverse order for OP_MIN. The second tells of a NaN.
- */
+/* The first maximum is of the values, reversed for OP_MIN. The second tells of a NaN. */
 packet shmemi_pack_extreme(enum elem_type type, enum reduce_op op, const void *value)
 {
     const struct format format = format_of(type);

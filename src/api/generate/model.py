@@ -57,7 +57,7 @@ def substitute(text: str, datatype: Type) -> str:
         "TYPENAME": datatype.name,
         "SIZE": datatype.name,
         "TYPE": c_type,
-        "TO_BITS": f"bits_of_{c_type}" if is_floating else "(uint64_t)",
+        "TO_BITS": f"{c_type}_bits" if is_floating else "(uint64_t)",
         "FROM_BITS": f"{c_type}_from_bits" if is_floating else f"({c_type})",
     }
     return re.sub("|".join(values), lambda match: values[match.group()], text)

@@ -3,7 +3,6 @@
 #define API_GENERATE_WRAPPER_H
 
 #include <limits.h>
-#include <string.h>
 
 #include "pshmem.h"
 #include "reproshmem/shmem_routines.h"
@@ -11,6 +10,7 @@
 #include "reproshmem/shmemx_routines.h"
 
 #include "api/entry.h"
+#include "arith/scalar.h"
 
 _Static_assert(sizeof(int) == 4 && sizeof(long) == 8 && sizeof(long long) == 8,
                "the type table assumes LP64");
@@ -32,34 +32,5 @@ _Static_assert(sizeof(int) == 4 && sizeof(long) == 8 && sizeof(long long) == 8,
 
 /* A profiler's own definition of the public name wins over this one, in static links too. */
 #define WEAK_ALIAS(name) extern __typeof__(p##name)(name) __attribute__((weak, alias("p" #name)))
-
-static inline uint64_t bits_of_float(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static inline uint64_t bits_of_double(double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static inline float float_from_bits(uint64_t bits)
-{
-    uint32_t low = (uint32_t)bits;
-    float value;
-    memcpy(&value, &low, sizeof value);
-    return value;
-}
-
-static inline double double_from_bits(uint64_t bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
 
 #endif
