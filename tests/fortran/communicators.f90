@@ -81,7 +81,7 @@ contains
   end subroutine expect_class
 
   subroutine check_errors()
-    type(shmemx_accum_t) :: accum
+    type(shmemx_accum_t) :: accum, square(4, 4)
     integer :: ierror, extent
 
     call MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN)
@@ -97,6 +97,8 @@ contains
     accum%words(9) = merge(1, 0, rank == 0)
     call shmemx_mpi_accum_reduce(handle, accum, ierror)
     call expect_class(ierror, MPI_ERR_BUFFER)
+    call shmemx_mpi_accum_reduce(handle, square(extent:extent - 2, extent:extent - 2), ierror)
+    call expect_class(ierror, MPI_ERR_COUNT)
     call shmemx_mpi_global_sum(MPI_COMM_NULL%mpi_val, total, x, ierror=ierror)
     call expect_class(ierror, MPI_ERR_COMM)
     call shmemx_mpi_global_sum(handle, total, x, ierror=ierror)

@@ -190,7 +190,7 @@ contains
     real(real64), save, target :: x(4, 3) = 0
     real(real64) :: total, deep(1, 1, 1, 1, 2)
     real(real64), pointer :: array(:, :)
-    type(shmemx_accum_t) :: accums(2)
+    type(shmemx_accum_t) :: accums(2), square(2, 2)
     integer :: unit
 
     deep = 0
@@ -209,6 +209,8 @@ contains
       call sum_assumed_size(x)
     case ("accum")
       call shmemx_accum_add(accums, x)
+    case ("accums")
+      call shmemx_accum_reduce(SHMEM_TEAM_WORLD, square(2:me, 2:me))
     case ("put")
       call shmem_put(x(:, 1), x(1, :), 0)
     case ("symmetric")
