@@ -58,3 +58,16 @@ bench-collectives: $(BUILT_SOURCES)
 bench:
 	@$(MAKE) $(AM_MAKEFLAGS) bench-collectives
 	@$(MAKE) $(AM_MAKEFLAGS) bench-kernels
+
+EXTRA_PROGRAMS += bench/trace_cost
+CLEANFILES += bench/trace_cost
+EXTRA_DIST += bench/trace-cost
+bench_trace_cost_SOURCES = bench/measure.h bench/trace_cost.c
+bench_trace_cost_CPPFLAGS = $(bench_reduce_CPPFLAGS)
+bench_trace_cost_LDADD = $(bench_model_LDADD)
+bench_trace_cost_LDFLAGS = $(bench_reduce_LDFLAGS)
+
+.PHONY: bench-trace
+bench-trace: $(BUILT_SOURCES)
+	@$(MAKE) $(AM_MAKEFLAGS) bench/trace_cost
+	@$(AM_TESTS_ENVIRONMENT) PES='$(PES)' $(srcdir)/bench/trace-cost

@@ -98,7 +98,8 @@ static uint64_t read_back(bool is_finished)
     bool has_end = false;
     for (uint64_t records = 0; fgets(line, sizeof line, file); records++) {
         const char *check = strstr(line, " check=");
-        CU_ASSERT(check && strtoul(check + 7, NULL, 16) == trace_check(line, check - line, records));
+        CU_ASSERT(check &&
+                  strtoul(check + 7, NULL, 16) == trace_check(line, check - line, records));
         has_end = strncmp(line, "end ", 4) == 0;
         if (strncmp(line, "call team=", 10) == 0) {
             CU_ASSERT_EQUAL(strtoul(strstr(line, "seq=") + 4, NULL, 10), next[line[10] - '0']++);
