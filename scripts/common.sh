@@ -10,7 +10,7 @@ top=$PWD
     BUILD_PACKAGES=(autoconf automake g++ gcc gfortran libpmix-dev libtool libucx-dev libxxhash-dev
         make openmpi-bin pkg-config python3)
     TEST_PACKAGES=(iproute2 libcunit1-dev libmpfr-dev libmpich-dev libopenmpi-dev man-db mandoc mpich
-        procps)
+        procps time)
     FEW_CUDA_ARCHS=--with-cuda-archs=75,90
 }
 

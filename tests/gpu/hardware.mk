@@ -53,7 +53,7 @@ GPU_TESTS = tests/gpu/time_limit tests/gpu/hardware/engine tests/gpu/hardware/co
 GPU_BUNDLE = reproshmem-gpu-bundle
 GPU_BUNDLE_CONTENTS = $(GPU_TESTS) $(GPU_BENCH) tests/gpu/with_loopback \
 	tests/arith/array tests/arith/fold tests/arith/keys tests/arith/scalar tests/box/kernels \
-	tests/summary/exact tests/summary/ordered bench/kernels bench/reduce bench/solver
+	tests/summary/exact tests/summary/ordered bench/kernels bench/model bench/reduce bench/solver
 # tests/gpu/bundle.test puts these in the place of a GPU.
 GPU_BUNDLE_STANDINS = tests/gpu/standin/bench tests/gpu/standin/collectives \
 	tests/gpu/standin/engine tests/gpu/standin/forces tests/gpu/standin/synapses \
