@@ -5,11 +5,11 @@ override CXXFLAGS := $(call without_unsafe_fp,$(CXXFLAGS)) $(STRICT_FP_FLAGS)
 GPU_CXXFLAGS = -std=c++17 -pthread $(filter-out %-prototypes,$(WARNINGS))
 GPU_MODULE_LDFLAGS = -module -avoid-version -shared -Wl,--version-script=$(srcdir)/gpu/exports.map
 GPU_HEADER_FILES = gpu/box_layout.h gpu/device.h gpu/device_memory.h gpu/exact.cuh \
-	gpu/key_spans.cuh gpu/launch.cuh \
-	gpu/operations.h gpu/pieces.cuh gpu/shape.h gpu/sources.cuh gpu/staging.h gpu/steps.cuh \
-	gpu/tile.cuh gpu/workspace.h
-GPU_KERNEL_FILES = gpu/array_exact.cu gpu/array_tree.cu gpu/fetch.cu gpu/fold.cu gpu/join.cu gpu/keys.cu \
-	gpu/keys_exact.cu gpu/keys_fast.cu gpu/keys_ordered.cu gpu/sort.cu gpu/wide.cu
+	gpu/key_groups.h gpu/key_spans.cuh gpu/launch.cuh gpu/operations.h gpu/pieces.cuh gpu/shape.h \
+	gpu/sources.cuh gpu/staging.h gpu/steps.cuh gpu/tile.cuh gpu/workspace.h
+GPU_KERNEL_FILES = gpu/array_exact.cu gpu/array_tree.cu gpu/fetch.cu gpu/fold.cu gpu/join.cu \
+	gpu/key_plan.cu gpu/keys.cu gpu/keys_exact.cu gpu/keys_fast.cu gpu/keys_ordered.cu gpu/sort.cu \
+	gpu/wide.cu
 EXTRA_DIST += gpu/exports.map
 
 if HAVE_CUDA

@@ -36,9 +36,6 @@ void key_plan_destroy(key_plan *plan);
 void key_plan_sums_fast(const key_plan *plan, elem_type type, void *sums, const void *values);
 key_groups *key_plan_group(key_plan *plan, elem_type type, const void *values);
 
-/* Queues a stable sort that points the groups at sorted copies. False if memory runs out. */
-bool sort_by_key(key_groups &groups, const Stream &stream);
-
 } // namespace gpu
 
 #endif

@@ -2,7 +2,7 @@
 #include <cub/device/device_radix_sort.cuh>
 
 #include "arith/inline.h"
-#include "operations.h"
+#include "key_groups.h"
 
 namespace gpu
 {

@@ -11,6 +11,7 @@
 #include "fetch.cu"
 #include "fold.cu"
 #include "join.cu"
+#include "key_plan.cu"
 #include "keys.cu"
 #include "keys_exact.cu"
 #include "keys_fast.cu"
