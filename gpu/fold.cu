@@ -174,7 +174,7 @@ template <class Complex> void fold_complex(elem_type type, reduce_op op, Fold jo
 {
     if (op == OP_PROD)
         return job.run(fold_tree<Product, Complex>);
-    if (op != OP_SUM && op != OP_EXACT_SUM)
+    if (op != OP_SUM)
         refuse(type, op);
     job.count *= 2;
     fold_reals<decltype(Complex::re)>(op, job);

@@ -113,11 +113,6 @@ ARITH_INLINE struct term double_term(double x)
     return format_unpack(format, double_bits(x));
 }
 
-ARITH_INLINE void accum_add_product(struct accum *accum, double x, double y)
-{
-    accum_add_term(accum, term_product(double_term(x), double_term(y)));
-}
-
 /* Adds a normal float or double to the limbs, as one addition for accum_record. Of any other value
  * it adds nothing, and returns false. Every instruction here shows in the time of a short sum. */
 ARITH_TEMPLATE bool accum_add_if_normal(struct format format, struct accum *accum, uint64_t bits)

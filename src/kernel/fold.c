@@ -158,8 +158,7 @@ DEFINE_REAL_FOLDS(64)
      [OP_PROD] = KERNEL(multiply_f##bits)}
 
 #define COMPLEX_ROW(bits)                                                                          \
-    {[OP_SUM] = KERNEL(add_f##bits), [OP_EXACT_SUM] = KERNEL(add_f##bits),                         \
-     [OP_PROD] = KERNEL(multiply_complex_f##bits)}
+    {[OP_SUM] = KERNEL(add_f##bits), [OP_PROD] = KERNEL(multiply_complex_f##bits)}
 /* clang-format on */
 
 static const struct kernel kernels[TYPE_COUNT][OP_COUNT] = {
@@ -266,8 +265,7 @@ __attribute__((noinline)) static void fold_general(enum elem_type type, enum red
     } else if (!kernels[type][op].group) {
         shmemi_fold_plain(type, op, dest, sources, nsources, count);
     } else if (op == OP_EXACT_SUM) {
-        enum elem_type real = elem_real_type(type);
-        PER_ISA(fold_exact)(real, dest, sources, nsources, real == type ? count : 2 * count);
+        PER_ISA(fold_exact)(type, dest, sources, nsources, count);
     } else {
         for (size_t at = 0; at < bytes; at += STRIP_BYTES)
             fold_strip(type, op, (char *)dest + at, sources, nsources, at,

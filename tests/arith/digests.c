@@ -60,7 +60,6 @@ static void exact_folds(int round)
 {
     fold_sample(TYPE_FLOAT, TYPE_FLOAT, OP_EXACT_SUM, round);
     fold_sample(TYPE_DOUBLE, TYPE_DOUBLE, OP_EXACT_SUM, round);
-    fold_sample(TYPE_COMPLEX_DOUBLE, TYPE_DOUBLE, OP_EXACT_SUM, round);
 }
 
 static void reduce_array(enum elem_type type, const void *x, const void *y, size_t count)

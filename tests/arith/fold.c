@@ -117,7 +117,7 @@ static void tree_folds(void)
 
 static void exact_folds(void)
 {
-    FOR_EACH_TYPE (type, REAL_TYPES, COMPLEX_TYPES)
+    FOR_EACH_TYPE (type, REAL_TYPES)
         check_floating(type, OP_EXACT_SUM);
     for (size_t nsources = 3; nsources <= 9; nsources++) {
         for (enum shape shape = 0; shape < SHAPE_COUNT; shape++) {

@@ -37,6 +37,11 @@ static inline void accum_add_double(struct accum *accum, double x)
     accum_add_term(accum, double_term(x));
 }
 
+static inline void accum_add_product(struct accum *accum, double x, double y)
+{
+    accum_add_term(accum, term_product(double_term(x), double_term(y)));
+}
+
 static inline void print_bits(const char *label, const void *value, size_t size)
 {
     printf(" %s ", label);

@@ -283,7 +283,7 @@ static void test_huge_array(void)
     ON_GPU(sum = *gpu->arrays_exact(&array));
     ON_GPU(part = *gpu->arrays_ordered(&array, 0, &(uint8_t){0}));
     accum_normalize(&sum);
-    accum_add_product(&expected, value, (double)count);
+    accum_add_term(&expected, term_product(float_term(value), double_term((double)count)));
     accum_normalize(&expected);
     CU_ASSERT(memcmp(sum.limbs, expected.limbs, sizeof sum.limbs) == 0);
     CU_ASSERT(part.count == count && part.subtrees[0] == 0x1p31 * value);
