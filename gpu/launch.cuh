@@ -59,9 +59,7 @@ void launch(Kernel kernel, const Stream &stream, size_t threads, Arguments... ar
 template <class Kernel, class... Arguments>
 void launch_in_waves(Kernel kernel, const Stream &stream, size_t threads, Arguments... arguments)
 {
-    const Shape full = full_shape(kernel);
-    launch_within({INT32_MAX, std::min(full.block, 8 * WARP)}, kernel, stream, threads,
-                  arguments...);
+    launch_within(in_waves(full_shape(kernel)), kernel, stream, threads, arguments...);
 }
 
 /* Queues a copy of the start of the stream's scratch, in whole words of 4 bytes, to its pinned

@@ -2,7 +2,9 @@
 #ifndef GPU_SHAPE_H
 #define GPU_SHAPE_H
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 namespace gpu
 {
@@ -25,6 +27,12 @@ inline Shape shape_for(size_t threads, Shape full, unsigned multiprocessors)
     size_t blocks = (warps - 1) / block_warps + 1;
     return {blocks < full.grid ? static_cast<unsigned>(blocks) : full.grid,
             static_cast<unsigned>(block_warps * WARP)};
+}
+
+/* What takes the place of full in a launch of many small blocks, which need not all be resident. */
+inline Shape in_waves(Shape full)
+{
+    return {INT32_MAX, std::min(full.block, 8 * WARP)};
 }
 
 } // namespace gpu

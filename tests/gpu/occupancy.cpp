@@ -66,28 +66,48 @@ struct Kernel {
     cudaOccDeviceState state;
 };
 
+const char *fault_in_any_launch(const Kernel &kernel, gpu::Shape shape, size_t threads)
+{
+    const auto multiprocessors = static_cast<unsigned>(kernel.device.numSms);
+    if (shape.block == 0 || shape.block % gpu::WARP != 0)
+        return "a block is not whole warps";
+    if (kernel.resident_blocks(shape.block) == 0)
+        return "a block does not fit a multiprocessor";
+    if (shape.grid > INT32_MAX)
+        return "the grid is longer than CUDA allows";
+    if (size_t{shape.grid - 1} * shape.block >= threads)
+        return "a block has no work";
+    if (threads >= size_t{gpu::WARP} * multiprocessors && shape.grid < multiprocessors / 2)
+        return "most multiprocessors have no work";
+    return nullptr;
+}
+
 const char *fault_in_shapes(const Kernel &kernel)
 {
     const auto multiprocessors = static_cast<unsigned>(kernel.device.numSms);
-    const gpu::Shape full = kernel.full_shape();
+    const gpu::Shape full = kernel.full_shape(), small = gpu::in_waves(full);
     size_t most_threads = 0;
     for (unsigned block = gpu::WARP; block <= 1024; block += gpu::WARP)
         most_threads = std::max(most_threads, kernel.resident_blocks(block) * block);
     if (full.block == 0)
         return "the calculator refuses the kernel";
+    /* Only kernels without shared memory run in waves. */
+    if (kernel.attributes.sharedSizeBytes == 0 &&
+        2 * kernel.resident_blocks(small.block) * small.block <= most_threads)
+        return "a wave leaves half of the device empty";
 
-    for (size_t threads = 1; threads < size_t{1} << 40; threads += threads / 3 + 1) {
-        gpu::Shape shape = gpu::shape_for(threads, full, multiprocessors);
-        if (shape.block == 0 || shape.block % gpu::WARP != 0)
-            return "a block is not whole warps";
+    for (size_t threads = 1; threads < size_t{1} << 42; threads += threads / 3 + 1) {
+        const gpu::Shape shape = gpu::shape_for(threads, full, multiprocessors);
+        const gpu::Shape waves = gpu::shape_for(threads, small, multiprocessors);
+        for (gpu::Shape either : {shape, waves})
+            if (const char *fault = fault_in_any_launch(kernel, either, threads))
+                return fault;
         if (shape.grid > kernel.resident_blocks(shape.block))
             return "not all blocks are resident at once";
         if (size_t{shape.grid} * shape.block < std::min(threads, most_threads))
             return "there is work and room for more threads";
-        if (size_t{shape.grid - 1} * shape.block >= threads)
-            return "a block has no work";
-        if (threads >= size_t{gpu::WARP} * multiprocessors && shape.grid < multiprocessors / 2)
-            return "most multiprocessors have no work";
+        if (size_t{waves.grid} * waves.block < threads && waves.grid < INT32_MAX)
+            return "a thread of a wave has more than one turn";
     }
     return nullptr;
 }
