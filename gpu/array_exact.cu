@@ -12,8 +12,6 @@ namespace
 /* A block's sum. Each lane has a column of its own, so the lanes of a warp never meet in a word or
  * a bank, however widely the terms are spread. */
 template <class Term> struct BlockLimbs {
-    /* Bounds what a limb takes before its carry is passed on. */
-    static constexpr size_t MOST_TILES = MAX_CHUNK / TILE;
     static constexpr int LOW = Term::LOWEST_PLACE >> 5;
     static constexpr int COUNT = ((Term::END_PLACE + WARP_SUM_CARRY_BITS) >> 5) + 1 - LOW;
     static_assert(LOW >= ACCUM_LOW && LOW + COUNT < ACCUM_LOW + ACCUM_LIMBS);
@@ -59,7 +57,7 @@ __global__ void exact_sums(const Source source, size_t narrays, size_t count, ac
 
     for (size_t at = blockIdx.x * share, run; at < end; at += run) {
         const size_t array = at / tiles_each, first = at % tiles_each;
-        run = Min::of(Min::of(end - at, tiles_each - first), Limbs::MOST_TILES);
+        run = Min::of(Min::of(end - at, tiles_each - first), MOST_TILES);
         limbs.clear();
         __syncthreads();
 

@@ -93,8 +93,6 @@ BoxLayout lay_out_box(const arrays &fields)
     for (int role = 0; role < BOX_ROLES; role++) {
         const box_array &array = own.arrays[role];
         BoxLayout::Array &laid = layout.arrays[role];
-        if (!array.first)
-            continue;
         laid.first = static_cast<const char *>(array.first);
         laid.field_stride = array.field_stride;
         for (int dim = 0; dim < BOX_DIMS; dim++) {

@@ -17,6 +17,9 @@ DEVICE_INLINE unsigned long long *as_atomic(int64_t *word)
     return reinterpret_cast<unsigned long long *>(word);
 }
 
+/* Bounds what a limb takes before its carry is passed on. */
+constexpr size_t MOST_TILES = MAX_CHUNK / TILE;
+
 /* Limbs that other threads add to as well. limbs[0] is limb number low, and the next is STRIDE
  * words on. */
 template <int STRIDE = 1> struct SharedLimbs {

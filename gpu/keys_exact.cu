@@ -9,8 +9,8 @@ namespace gpu
 namespace
 {
 
-/* The compiler would keep every row unpacked through the loop over limbs, in twice the registers.
- */
+/* Hides where x came from. The compiler would otherwise keep every row unpacked through the loop
+ * over limbs, in twice the registers. */
 template <class T> DEVICE_INLINE T forgotten(T x)
 {
 #ifdef __CUDA_ARCH__
@@ -125,9 +125,6 @@ DEVICE_INLINE void record_seen(window range, int64_t *wide, unsigned seen)
             atomicOr(as_atomic(wide + window_limbs(range) + i),
                      static_cast<unsigned long long>(words[i]));
 }
-
-/* Bounds what a limb takes before its carry is passed on. */
-constexpr size_t MOST_TILES = MAX_CHUNK / TILE;
 
 /* Adds up to MOST_TILES whole tiles of keys [first, first + nkeys), after the first done of them.
  */

@@ -1,7 +1,7 @@
 /* Letting the other members of a channel read a buffer, whatever memory it is in. A short one is
  * copied into the mailbox, a symmetric one is read where it lies (zero-copy), and any other is
- * copied to a stage. Each member decides for itself, and the round tells all how much they may
- * read.
+ * copied to a stage. A symmetric one that is read in slices stays where it lies even if it is
+ * short. Each member decides for itself, and the round tells all how much they may read.
  *
  * GPU memory stays on the GPU if every member can read it there. Otherwise it is staged on the
  * host, and the host folds it. The first round settles which. */
