@@ -65,7 +65,7 @@ static void try_box(enum reduce_op op, struct recipe recipe)
 static void try_round(unsigned round, size_t nfields, size_t most)
 {
     static const enum reduce_op OPS[] = {OP_SUM, OP_SUM, OP_MAX, OP_SUM, OP_MIN};
-    const enum reduce_op op = OPS[round % COUNT_OF(OPS)];
+    const enum reduce_op op = OPS[round % LENGTH(OPS)];
     routine = "a box";
     try_box(op, (struct recipe){.type = round % 2 ? TYPE_FLOAT : TYPE_DOUBLE,
                                 .shape = mode == SHMEMX_REDUCE_FAST ? SHAPE_WHOLE_NUMBERS
@@ -83,6 +83,35 @@ void test_boxes(void)
         try_round(round + 5 * (unsigned)memory, 1 + round % 3, 1500);
 }
 
+/* Rows inside a halo, in ordered and exact mode, with and without weights and a mask. */
+static void try_rows(size_t row, size_t nrows)
+{
+    enum { HALO = 3 };
+    const size_t count = (row + HALO) * nrows;
+    const ptrdiff_t packed = (ptrdiff_t)row;
+    double *values = random_values(TYPE_DOUBLE, SPREAD, count), sums[2];
+    const struct array placed = array_create(DEVICE, values, count, sizeof *values);
+    routine = "a box of rows";
+    for (int variant = 0; variant < 4; variant++) {
+        mode = variant & 1 ? SHMEMX_REDUCE_ORDERED : SHMEMX_REDUCE_EXACT;
+        EXPECT(shmemx_team_set_reduce_mode(team, mode) == 0);
+        for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
+            const double *first = on_gpu ? placed.data : values;
+            shmemx_double_box_t box = {2, {row, nrows}, .values = {first, {1, packed + HALO}, 0}};
+            if (variant & 2) {
+                box.weights.first = first + 1;
+                box.mask.first = first;
+                box.mask.element_size = 1;
+                box.weights.strides[0] = box.mask.strides[0] = 1;
+                box.weights.strides[1] = box.mask.strides[1] = packed;
+            }
+            EXPECT(shmemx_double_global_sum_box(team, &sums[on_gpu], &box, 1) == 0);
+        }
+        EXPECT(are_same(TYPE_DOUBLE, &sums[0], &sums[1], 1));
+    }
+    expect_and_free(placed, values);
+}
+
 void test_many_boxes(void)
 {
     FOR_EACH_MODE {
@@ -94,32 +123,18 @@ void test_many_boxes(void)
         try_round(0, MOST_FIELDS, 3);
         try_round(1, 2, 600000);
     }
+    /* A lane takes 1, 4 or 8 steps of 32 at once, and a shorter way if they stay within a row. */
+    static const size_t ROWS[] = {31, 32, 33, 127, 128, 129, 160, 255, 256, 257, 288};
+    for (size_t i = 0; i < LENGTH(ROWS); i++)
+        try_rows(ROWS[i], 9);
 }
 
 /* Each warp of a real GPU gets several tiles of this. */
 void test_huge_box(void)
 {
 #ifdef CUDA_STANDIN
-    enum { ROWS = 20 };
+    try_rows(4001, 20);
 #else
-    enum { ROWS = 10000 };
+    try_rows(4001, 10000);
 #endif
-    enum { ROW = 4001, HALO = 3, COUNT = (ROW + HALO) * ROWS };
-    double *values = random_values(TYPE_DOUBLE, SPREAD, COUNT), expected, found;
-    const struct array placed = array_create(DEVICE, values, COUNT, sizeof *values);
-    for (mode = SHMEMX_REDUCE_ORDERED; mode <= SHMEMX_REDUCE_EXACT; mode++) {
-        EXPECT(shmemx_team_set_reduce_mode(team, mode) == 0);
-        shmemx_double_box_t box = {
-            2,
-            {ROW, ROWS},
-            .values = {values, {1, ROW + HALO}, 0},
-            .weights = {values + 1, {1, ROW}, 0},
-            .mask = {.first = values, .element_size = 1, .strides = {1, ROW}}};
-        EXPECT(shmemx_double_global_sum_box(team, &expected, &box, 1) == 0);
-        box.mask.first = box.values.first = placed.data;
-        box.weights.first = box.values.first + 1;
-        EXPECT(shmemx_double_global_sum_box(team, &found, &box, 1) == 0);
-        EXPECT(found == expected);
-    }
-    expect_and_free(placed, values);
 }

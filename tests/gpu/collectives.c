@@ -93,10 +93,9 @@ int main(int argc, char **argv)
     npes = shmem_n_pes();
     team = SHMEM_TEAM_WORLD;
     mode = shmemx_team_get_reduce_mode(team);
-    const char *seed = getenv("TEST_SEED");
-    seed_random((seed ? strtoull(seed, NULL, 0) : 1) * 1000 + (uint64_t)me);
+    seed_random(test_seed() * 1000 + (uint64_t)me);
 
-    const struct scenario *scenario = SCENARIOS, *end = SCENARIOS + COUNT_OF(SCENARIOS);
+    const struct scenario *scenario = SCENARIOS, *end = SCENARIOS + LENGTH(SCENARIOS);
     while (scenario < end && (argc != 2 || strcmp(argv[1], scenario->name) != 0))
         scenario++;
     EXPECT(scenario < end);

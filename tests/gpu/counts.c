@@ -2,7 +2,6 @@
  * counts, because the first may allocate. */
 #include <stdio.h>
 
-#include "../common/basics.h"
 #include "scenarios.h"
 
 static struct standin_counts before, after;
@@ -16,7 +15,7 @@ static struct standin_counts before, after;
     } while (0)
 #define COUNTED(what) (after.what - before.what)
 
-enum { LENGTH = 3000, MANY_FIELDS = 16 };
+enum { NLOCAL = 3000, MANY_FIELDS = 16 };
 enum shape_of_call { FIELDS, DOTS, BOX, SHAPES_OF_CALL };
 
 static int sum_fields(enum shape_of_call shape, const double *x, size_t nfields)
@@ -25,20 +24,20 @@ static int sum_fields(enum shape_of_call shape, const double *x, size_t nfields)
     double results[MANY_FIELDS];
     const shmemx_double_box_t box = {2,
                                      {48, 50},
-                                     .values = {x, {1, 60}, LENGTH},
+                                     .values = {x, {1, 60}, NLOCAL},
                                      .weights = {x, {1, 60}, 0},
                                      .mask = {.first = x, .element_size = 8, .strides = {1, 60}}};
     for (size_t i = 0; i < nfields; i++)
-        xs[i] = x + i * LENGTH;
+        xs[i] = x + i * NLOCAL;
     return shape == FIELDS
-               ? shmemx_double_global_sum_fields(team, results, x, LENGTH, nfields, LENGTH)
-           : shape == DOTS ? shmemx_double_global_dots(team, results, xs, xs, LENGTH, nfields)
+               ? shmemx_double_global_sum_fields(team, results, x, NLOCAL, nfields, NLOCAL)
+           : shape == DOTS ? shmemx_double_global_dots(team, results, xs, xs, NLOCAL, nfields)
                            : shmemx_double_global_sum_box(team, results, &box, nfields);
 }
 
 void count_field_calls(void)
 {
-    const double *x = filled_on_device(0.1, (size_t)MANY_FIELDS * LENGTH);
+    const double *x = filled_on_device(0.1, (size_t)MANY_FIELDS * NLOCAL);
     FOR_EACH_MODE
         for (enum shape_of_call shape = FIELDS; shape < SHAPES_OF_CALL; shape++) {
             COUNT_CALL(sum_fields(shape, x, 1));
@@ -48,7 +47,7 @@ void count_field_calls(void)
                    MANY_FIELDS, COUNTED(launches), COUNTED(synchronisations),
                    COUNTED(copies_to_host));
             EXPECT(launches > 0 && COUNTED(launches) == launches);
-            EXPECT(COUNTED(synchronisations) == 1 && COUNTED(copies_to_host) == 0);
+            EXPECT(COUNTED(synchronisations) == 1 && COUNTED(copies_to_host) == 1);
         }
 }
 
@@ -65,12 +64,12 @@ static const int32_t *keys_on_device(size_t nkeys, size_t count, bool are_sorted
 void count_plan_sorts(void)
 {
     enum { NKEYS = 50 };
-    const int32_t *keys = keys_on_device(NKEYS, LENGTH, false);
-    double *values = filled_on_device(1, LENGTH), *sums = filled_on_device(0, NKEYS);
+    const int32_t *keys = keys_on_device(NKEYS, NLOCAL, false);
+    double *values = filled_on_device(1, NLOCAL), *sums = filled_on_device(0, NKEYS);
     shmemx_key_plan_t plan;
-    EXPECT(shmemx_key_plan_create(&plan, NKEYS, keys, LENGTH) == 0);
+    EXPECT(shmemx_key_plan_create(&plan, NKEYS, keys, NLOCAL) == 0);
     FOR_EACH_MODE {
-        COUNT_CALL(shmemx_double_sum_by_key(team, sums, NKEYS, keys, values, LENGTH));
+        COUNT_CALL(shmemx_double_sum_by_key(team, sums, NKEYS, keys, values, NLOCAL));
         EXPECT(COUNTED(sorts) == (mode != SHMEMX_REDUCE_FAST));
         COUNT_CALL(shmemx_double_sum_by_plan(team, sums, plan, values));
         EXPECT(COUNTED(sorts) == 0);
@@ -110,10 +109,10 @@ void count_slice_copies(void)
 
 static size_t launches_for_keys(size_t nkeys)
 {
-    const int32_t *keys = keys_on_device(nkeys, LENGTH, true);
-    double *values = filled_on_device(0.1, LENGTH), *sums = filled_on_device(0, nkeys);
+    const int32_t *keys = keys_on_device(nkeys, NLOCAL, true);
+    double *values = filled_on_device(0.1, NLOCAL), *sums = filled_on_device(0, nkeys);
     before = standin_count();
-    EXPECT(shmemx_double_sum_by_key(team, sums, nkeys, keys, values, LENGTH) == 0);
+    EXPECT(shmemx_double_sum_by_key(team, sums, nkeys, keys, values, NLOCAL) == 0);
     after = standin_count();
     printf("%zu keys: %zu launches\n", nkeys, COUNTED(launches));
     return COUNTED(launches);

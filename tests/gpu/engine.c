@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 #include "../arith/each.h"
-#include "../common/basics.h"
 #include "arith/wide.h"
 #include "cunit_tap.h"
 #include "kernel/kernel.h"
@@ -86,7 +85,7 @@ static void test_every_fold(void)
 static void test_source_counts(void)
 {
     static const size_t COUNTS[] = {1, 2, 3, 8, 9, 16, 17, 24, 33, 57, 64, 121};
-    for (size_t i = 0; i < COUNT_OF(COUNTS); i++) {
+    for (size_t i = 0; i < LENGTH(COUNTS); i++) {
         CU_ASSERT(fold_agrees(KINDS, random_real_type(), OP_SUM, SPREAD, COUNTS[i], 70));
         CU_ASSERT(fold_agrees(HOST, random_real_type(), OP_EXACT_SUM, any_values(), COUNTS[i], 70));
     }
@@ -104,7 +103,7 @@ static void test_joins(void)
 static void test_arrays(void)
 {
     static const size_t COUNTS[] = {1, 2, 31, 33, 511, 512, 513, 1024, 1025};
-    for (size_t i = 0; i < COUNT_OF(COUNTS); i++) {
+    for (size_t i = 0; i < LENGTH(COUNTS); i++) {
         CU_ASSERT(arrays_agree(DEVICE, random_real_type(), INTEGERS, false, 0, COUNTS[i]));
         CU_ASSERT(
             arrays_agree(KINDS, random_real_type(), SPREAD, i & 1, random_start(), COUNTS[i]));
@@ -121,6 +120,8 @@ static void test_long_arrays(void)
     CU_ASSERT(arrays_agree(DEVICE, TYPE_DOUBLE, SPREAD, true, 3 * MIB / 8 + 1, 700001));
     CU_ASSERT(keys_agree(DEVICE, TYPE_FLOAT, SPREAD, SKEWED_SORTED, 50, 600001));
     CU_ASSERT(keys_agree(DEVICE, TYPE_FLOAT, SPREAD, SHUFFLED, 300, 140001));
+    /* The plan's last run, which is short, is among the first to be gathered. */
+    CU_ASSERT(keys_agree(DEVICE, TYPE_DOUBLE, SPREAD, REVERSED, 300, 140001));
 }
 
 static void test_full_registers(void)
@@ -130,6 +131,7 @@ static void test_full_registers(void)
     CU_ASSERT(arrays_agree(DEVICE, TYPE_DOUBLE, FULL, true, 0, 60000));
     CU_ASSERT(arrays_agree(DEVICE, TYPE_FLOAT, DRIFTING, false, 0, 40000));
     CU_ASSERT(arrays_agree(DEVICE, TYPE_DOUBLE, DRIFTING, true, 0, 40000));
+    CU_ASSERT(arrays_agree(DEVICE, TYPE_DOUBLE, WIDENING, false, 0, 33000));
 }
 
 static void test_wide(void)
@@ -143,7 +145,7 @@ static void test_wide(void)
 static void test_keys(void)
 {
     static const size_t KEY_COUNTS[] = {1, 5, 120, 1500};
-    for (size_t i = 0; i < COUNT_OF(KEY_COUNTS); i++)
+    for (size_t i = 0; i < LENGTH(KEY_COUNTS); i++)
         for (enum keys order = 0; order < KEYS_COUNT; order++) {
             size_t count = 2000 + random_below(2000);
             CU_ASSERT(keys_agree(KINDS, random_real_type(), SPREAD, order, KEY_COUNTS[i], count));
@@ -157,10 +159,32 @@ static void test_keys(void)
     CU_ASSERT(keys_agree(KINDS, TYPE_FLOAT, INTEGERS, SORTED, 1, 1));
 }
 
+/* A tile of 1, 4 or 32 lanes holds 16, 64 or 512 values. The mean length of a key chooses one. */
+static void test_key_lengths(void)
+{
+    static const size_t LENGTHS[] = {0,   1,   15,  16,  17,  63,  64,  65,
+                                     511, 512, 513, 528, 529, 576, 577, 1024};
+    static const size_t KEY_COUNTS[] = {601, 121, LENGTH(LENGTHS)};
+    for (size_t i = 0; i < LENGTH(KEY_COUNTS); i++)
+        for (enum values values = 0; values < VALUES_COUNT; values++)
+            CU_ASSERT(spans_agree((i + values) % 2 ? TYPE_FLOAT : TYPE_DOUBLE, values, LENGTHS,
+                                  LENGTH(LENGTHS), KEY_COUNTS[i]));
+}
+
+/* A block keeps up to 32 KiB of fast sums of its own. The last of skewed keys is the commonest. */
+static void test_block_sums(void)
+{
+    FOR_EACH_TYPE (type, TYPE_FLOAT, TYPE_DOUBLE) {
+        const size_t most = (32 << 10) / elem_size(type);
+        CU_ASSERT(keys_agree(DEVICE, type, INTEGERS, SKEWED_SORTED, most, 3000));
+        CU_ASSERT(keys_agree(DEVICE, type, INTEGERS, SKEWED_SORTED, most + 1, 3000));
+    }
+}
+
 static void test_bad_keys(void)
 {
     static const int32_t KEYS[] = {99, 100, -1, INT32_MIN, INT32_MAX};
-    for (size_t i = 0; i < COUNT_OF(KEYS); i++) {
+    for (size_t i = 0; i < LENGTH(KEYS); i++) {
         CU_ASSERT(bad_key_agrees(KINDS, 100, random_below(3000), KEYS[i]));
         CU_ASSERT(bad_key_agrees(KINDS, (size_t)1 << 33, 700, KEYS[i]));
     }
@@ -215,9 +239,9 @@ static void *work_alone(void *seed)
 static void test_threads(void)
 {
     pthread_t threads[4];
-    for (size_t i = 0; i < COUNT_OF(threads); i++)
+    for (size_t i = 0; i < LENGTH(threads); i++)
         CU_ASSERT_FATAL(pthread_create(&threads[i], NULL, work_alone, (void *)(i + 1)) == 0);
-    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+    for (size_t i = 0; i < LENGTH(threads); i++) {
         void *result = NULL;
         CU_ASSERT(pthread_join(threads[i], &result) == 0 && result);
     }
@@ -316,6 +340,8 @@ static const CU_TestInfo ALL_TESTS[] = {
     {"the travelling form of exact sums", test_wide},
     {"every type and operation folds as on the host", test_every_fold},
     {"sums by key", test_keys},
+    {"keys of lengths around each tile's", test_key_lengths},
+    {"as many keys as a block can sum, and one more", test_block_sums},
     {"the caller's rounding mode changes nothing", test_rounding_mode},
     SHAPE_TESTS,
     {"threads at once", test_threads},
@@ -325,6 +351,7 @@ static const CU_TestInfo ALL_TESTS[] = {
 #ifdef CUDA_STANDIN
     {"only partial results reach the host, and nothing is allocated twice", test_traffic},
     {"a failure of any CUDA call is reported", test_every_result_is_checked},
+    {"a plan that runs out of memory is refused, and leaks nothing", test_plan_without_memory},
     {"the host cannot touch device memory", test_device_memory_faults},
 #else
     {"dot products that fill every warp's registers", test_huge_dots},
@@ -340,7 +367,7 @@ static int run_tests(const char *which)
         return run_suite("engine", (const CU_TestInfo[]){SHAPE_TESTS, CU_TEST_INFO_NULL});
     char *rest;
     const size_t index = strtoul(which, &rest, 10) - 1;
-    if (*rest || index >= COUNT_OF(ALL_TESTS) - 1) {
+    if (*rest || index >= LENGTH(ALL_TESTS) - 1) {
         fprintf(stderr, "there is no test %s\n", which);
         return 2;
     }
@@ -373,8 +400,7 @@ int main(int argc, char **argv)
     if (strcmp(argv[2], "probe") == 0)
         return 0;
 
-    const char *seed = getenv("TEST_SEED");
-    seed_random(seed ? strtoull(seed, NULL, 0) : 1);
+    seed_random(test_seed());
     int status = run_tests(argv[2]);
     module->trim();
     return status;

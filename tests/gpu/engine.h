@@ -2,11 +2,10 @@
 #ifndef TESTS_GPU_ENGINE_H
 #define TESTS_GPU_ENGINE_H
 
+#include "../common/basics.h"
 #include "arith/arrays.h"
 #include "memory/gpu_interface.h"
 #include "memory_kinds.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 extern const struct gpu_module *module;
 extern const struct engine *gpu, *host;
@@ -28,13 +27,17 @@ bool wide_agrees(enum kind kind, enum elem_type type, enum values values, size_t
 bool copy_agrees(enum kind to, enum kind from, size_t bytes);
 bool join_agrees(enum kind kind, size_t unit, size_t nslices, size_t slice_units);
 
-enum keys { SORTED, SHUFFLED, SKEWED_SORTED, SKEWED_SHUFFLED, KEYS_COUNT };
+enum keys { SORTED, SHUFFLED, REVERSED, SKEWED_SORTED, SKEWED_SHUFFLED, KEYS_COUNT };
 bool keys_agree(enum kind kind, enum elem_type type, enum values values, enum keys order,
                 size_t nkeys, size_t count);
+/* Some of the keys get these numbers of values, and the others none. */
+bool spans_agree(enum elem_type type, enum values values, const size_t *lengths, size_t nlengths,
+                 size_t nkeys);
 bool bad_key_agrees(enum kind kind, size_t nkeys, size_t count, int32_t bad);
 
 void test_traffic(void);
 void test_every_result_is_checked(void);
+void test_plan_without_memory(void);
 void test_device_memory_faults(void);
 
 #endif

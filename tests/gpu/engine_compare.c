@@ -258,6 +258,11 @@ static int by_value(const void *a, const void *b)
            (*(const int32_t *)a < *(const int32_t *)b);
 }
 
+static bool is_sorted(enum keys order)
+{
+    return order == SORTED || order == SKEWED_SORTED;
+}
+
 /* Skewed keys give runs of every length from most of the array down to none. */
 static int32_t *random_keys(enum keys order, size_t nkeys, size_t count)
 {
@@ -267,8 +272,10 @@ static int32_t *random_keys(enum keys order, size_t nkeys, size_t count)
         keys[i] =
             (int32_t)(order < SKEWED_SORTED ? random_below(nkeys) : (nkeys - 1 + 3 * rank) % nkeys);
     }
-    if (order == SORTED || order == SKEWED_SORTED)
+    if (is_sorted(order))
         qsort(keys, count, sizeof *keys, by_value);
+    for (size_t i = 0; i < count && order == REVERSED; i++)
+        keys[i] = (int32_t)((count - 1 - i) * nkeys / count);
     return keys;
 }
 
@@ -284,11 +291,11 @@ static bool key_widen_agrees(enum kind kind, const struct key_groups *host_group
     return same_wide(wide, expected, window);
 }
 
-bool keys_agree(enum kind kind, enum elem_type type, enum values values, enum keys order,
-                size_t nkeys, size_t count)
+/* Frees the keys. */
+static bool sums_by_key_agree(enum kind kind, enum elem_type type, enum values values,
+                              bool is_planned, size_t nkeys, int32_t *keys, size_t count)
 {
     size_t size = elem_size(type), cut = random_below(nkeys + 1);
-    int32_t *keys = random_keys(order, nkeys, count);
     void *terms = random_values(type, values, count), *expected = room_for(nkeys, size);
     if (values == INTEGERS && count > 1)
         memset(terms, 0xff, size); /* a NaN that is not the canonical one */
@@ -300,9 +307,6 @@ bool keys_agree(enum kind kind, enum elem_type type, enum values values, enum ke
     struct key_groups *host_groups = host->key_group(type, nkeys, keys, terms, count);
 
     module->enter(0);
-    static _Thread_local unsigned turn;
-    /* A plan gathers by regions of the values, so long arrays always get one. */
-    const bool is_planned = turn++ % 3 == 0 || (order == SHUFFLED && count > 1 << 17);
     struct key_plan *plan =
         is_planned ? gpu->key_plan_create(nkeys, placed_keys.data, count) : NULL;
     struct key_groups *groups =
@@ -338,8 +342,33 @@ bool keys_agree(enum kind kind, enum elem_type type, enum values values, enum ke
     agrees &= same(placed_keys, keys);
     agrees &= same(placed, terms);
     if (!agrees)
-        printf("# %zu keys in order %d\n", nkeys, order);
+        printf("# %zu keys, %s a plan\n", nkeys, is_planned ? "with" : "without");
     return agrees;
+}
+
+bool keys_agree(enum kind kind, enum elem_type type, enum values values, enum keys order,
+                size_t nkeys, size_t count)
+{
+    static _Thread_local unsigned turn;
+    /* A plan gathers by regions of the values, so long arrays always get one. */
+    const bool is_planned = turn++ % 3 == 0 || (!is_sorted(order) && count > 1 << 17);
+    return sums_by_key_agree(kind, type, values, is_planned, nkeys,
+                             random_keys(order, nkeys, count), count);
+}
+
+bool spans_agree(enum elem_type type, enum values values, const size_t *lengths, size_t nlengths,
+                 size_t nkeys)
+{
+    size_t *of_key = room_for(nkeys, sizeof *of_key), count = 0;
+    for (size_t i = 0; i < nlengths; i++)
+        count += of_key[i] = lengths[i];
+    random_shuffle(of_key, nkeys, sizeof *of_key);
+    int32_t *keys = room_for(count, sizeof *keys), *next = keys;
+    for (size_t key = 0; key < nkeys; key++)
+        for (size_t i = 0; i < of_key[key]; i++)
+            *next++ = (int32_t)key;
+    free(of_key);
+    return sums_by_key_agree(DEVICE, type, values, false, nkeys, keys, count);
 }
 
 bool bad_key_agrees(enum kind kind, size_t nkeys, size_t count, int32_t bad)

@@ -113,6 +113,29 @@ void test_every_result_is_checked(void)
     array_destroy(array);
 }
 
+/* The first plan leaves the workspace with its scratch, so the others need only what is theirs. */
+void test_plan_without_memory(void)
+{
+    enum { COUNT = 100 };
+    struct array array = values_and_keys(DEVICE, COUNT);
+    const int32_t *keys = (int32_t *)array.data + 2 * COUNT;
+    module->enter(0);
+    gpu->key_plan_destroy(gpu->key_plan_create(2, keys, COUNT));
+    const size_t live = standin_count().live_allocations;
+    size_t granted = 0;
+    for (struct key_plan *plan = NULL; !plan; granted++) {
+        standin_limit_allocations(standin_count().allocations + granted);
+        plan = gpu->key_plan_create(2, keys, COUNT);
+        if (plan)
+            gpu->key_plan_destroy(plan);
+        CU_ASSERT(standin_count().live_allocations == live);
+    }
+    standin_limit_allocations(SIZE_MAX);
+    module->leave();
+    CU_ASSERT(granted - 1 == 5); /* the keys, the spans, the order, and room for two sorts */
+    array_destroy(array);
+}
+
 void test_device_memory_faults(void)
 {
     struct array array = values_and_keys(DEVICE, 2);

@@ -1,5 +1,4 @@
 /* How much of the GPU the device heap takes, and how PEs reach each other's. */
-#include "../common/basics.h"
 #include "scenarios.h"
 
 static size_t free_on_gpu(void)

@@ -31,8 +31,17 @@ static uint128 random_real(struct format format, enum values values, size_t inde
     case DRIFTING:
         field = 1 + (int)(index / 300 * 7 % (size_t)(special - 30) + random_below(4));
         return format_pack(format, negative, field, significand);
+    case WIDENING:
+        field = middle - (int)random_below(1 + index / 512 % 64);
+        return format_pack(format, negative, field, significand);
     case FULL:
         return format_pack(format, count & 1, middle + (index >= 512), UINT64_MAX);
+    case LARGEST:
+        return format_pack(format, count & 1, special - 1, UINT64_MAX);
+    case INFINITIES:
+        if (random_below(count < 64 ? 4 : 400) == 0)
+            return format_infinity(format, negative);
+        return format_pack(format, true, 0, 0);
     case MINUS_ZEROS:
         return format_pack(format, true, 0, 0);
     case SPECIAL:

@@ -18,10 +18,13 @@ enum values {
     TINY,        /* subnormals and their neighbours */
     CANCELLING,
     DRIFTING, /* magnitudes that rise and fall along the array */
+    WIDENING, /* a range that grows by one exponent in each 512, past the edge of each band */
     FULL,     /* all significand bits set, and one sign */
+    LARGEST,  /* the same at the top of the range and of a limb, so that sums overflow both */
     MINUS_ZEROS,
-    SPECIAL,  /* a few infinities, NaNs and zeros among others */
-    INTEGERS, /* small enough that every order of addition gives the same bits */
+    INFINITIES, /* one in some hundreds, among -0s */
+    SPECIAL,    /* a few infinities, NaNs and zeros among others */
+    INTEGERS,   /* small enough that every order of addition gives the same bits */
     VALUES_COUNT
 };
 

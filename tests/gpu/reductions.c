@@ -115,9 +115,9 @@ static void test_reductions(void)
 {
     static const size_t COUNTS[] = {0, 1, 3, 130, 20011};
     static size_t turn;
-    for (size_t i = 0; i < COUNT_OF(COUNTS); i++)
+    for (size_t i = 0; i < LENGTH(COUNTS); i++)
         try_reduction(&REDUCTION_TABLE[0], COUNTS[i]);
-    for (size_t i = 1; i < COUNT_OF(REDUCTION_TABLE); i++)
+    for (size_t i = 1; i < LENGTH(REDUCTION_TABLE); i++)
         try_reduction(&REDUCTION_TABLE[i], COUNTS[1 + (i + turn) % 4]);
     turn++;
 }
@@ -225,19 +225,26 @@ void test_team(shmem_team_t tested, enum memory first)
     }
 }
 
-/* Even PEs alone have GPU memory, and the others have not so much as loaded the module. */
+/* Even PEs alone have GPU memory, and the others have not so much as loaded the module. PE 1 has
+ * symmetric memory. Among 4 PEs, 1000 values fit a mailbox but are reduced in slices. */
 void test_host_only_partners(void)
 {
+    enum { MOST = 64000 };
+    static const size_t COUNTS[] = {1, 40, 1000, 1600, MOST};
+    void *symmetric = shmem_malloc(array_room(MOST * sizeof(double)));
     FOR_EACH_MODE {
-        for (size_t count = 1; count < 100000; count *= 40) {
+        for (size_t i = 0; i < LENGTH(COUNTS); i++) {
+            const size_t count = COUNTS[i];
             double *values = values_for_mode(TYPE_DOUBLE, count), *expected = malloc(count * 8);
             shmem_double_sum_reduce(team, expected, values, count);
-            struct array array = array_create(me % 2 ? HOST : DEVICE, values, count, 8);
+            struct array array = me == 1 ? array_in(symmetric, values, count, 8)
+                                         : array_create(me % 2 ? HOST : DEVICE, values, count, 8);
             shmem_double_sum_reduce(team, array.data, array.data, count);
             expect_and_free(array, expected);
             free(values);
         }
     }
+    shmem_free(symmetric);
 }
 
 /* Longer than any staging area, and with nothing allocated the second time. */

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../common/basics.h"
 #include "memory_kinds.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define EXPECT(condition) ((condition) ? (void)0 : fail(#condition, __FILE__, __LINE__))
 
 /* MIXED draws a kind of memory for each argument on each PE. */

@@ -53,7 +53,7 @@ void test_streams(void)
                                      {own, own}};
     void *source = filled_on_device(0, COUNT), *dest = filled_on_device(0, COUNT);
     routine = "streams";
-    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+    for (size_t i = 0; i < LENGTH(pairs); i++) {
         EXPECT(shmemx_cuda_set_stream(pairs[i][1]) == 0);
         reduce_behind(pairs[i][0], source, dest);
     }
@@ -67,7 +67,7 @@ void test_streams(void)
 void test_pool_memory(void)
 {
     cudaStream_t streams[] = {new_stream(cudaStreamNonBlocking), cudaStreamPerThread};
-    for (size_t i = 0; i < COUNT_OF(streams); i++) {
+    for (size_t i = 0; i < LENGTH(streams); i++) {
         void *source = NULL, *dest = NULL;
         EXPECT(shmemx_cuda_set_stream(i == 0 ? streams[i] : NULL) == 0);
         CUDA(cudaMallocAsync(&source, COUNT * sizeof(int), streams[i]));

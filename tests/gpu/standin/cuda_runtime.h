@@ -5,6 +5,7 @@
  *   been freed, its device has been reset, or the runtime's exit handler has run.
  * - Queued work mostly waits until somebody synchronises, and threads run in a random order. The
  *   legacy stream waits for blocking streams only when something is queued on it.
+ * - A kernel may write pinned memory, but finds junk there.
  * - A kernel's fault shows later, and then in every call until the device is reset.
  * - After a reset, a thread whose context is gone gets error 709 from the driver.
  * - A call that stream capture forbids fails, and invalidates the capture.
@@ -116,7 +117,7 @@ cudaError_t cudaIpcOpenMemHandle(void **address, cudaIpcMemHandle_t handle, unsi
 cudaError_t cudaIpcCloseMemHandle(void *address);
 
 /* What the process has asked of CUDA so far. Copies leave out those of cudaMemcpy, which only the
- * tests themselves call. */
+ * tests themselves call, and take in what kernels write to pinned memory. */
 struct standin_counts {
     size_t calls, launches, sorts, synchronisations;
     size_t device_to_host_bytes, host_to_device_bytes;
@@ -131,6 +132,8 @@ struct standin_counts {
 struct standin_counts standin_count(void);
 /* The call that finds standin_count().calls at this number fails. */
 void standin_fail_call(size_t number);
+/* Memory runs out once standin_count().allocations has reached this number. */
+void standin_limit_allocations(size_t number);
 /* Queues what a kernel of the program's would be, if it went out of bounds. */
 cudaError_t standin_queue_fault(cudaStream_t stream);
 

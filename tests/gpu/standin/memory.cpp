@@ -21,6 +21,7 @@ namespace
 constexpr size_t DEVICE_BYTES = size_t{8} << 30;
 constexpr size_t GUARD_BYTES = size_t{64} << 10;
 constexpr size_t SCRIBBLED_BYTES = size_t{256} << 10;
+constexpr char JUNK = '\xa5';
 
 enum Kind { DEVICE, POOLED, IMPORTED, MANAGED, PINNED };
 
@@ -52,6 +53,7 @@ struct Handle {
 };
 
 std::map<uintptr_t, Allocation> &allocations = *new std::map<uintptr_t, Allocation>;
+size_t most_allocations = SIZE_MAX;
 
 Allocation *find(uintptr_t address)
 {
@@ -136,13 +138,14 @@ cudaError_t allocate(Kind kind, void **address, size_t bytes)
         *address = nullptr;
         if (bytes == 0)
             return cudaSuccess;
-        if (bytes > (kind == DEVICE || kind == POOLED ? free_bytes() : DEVICE_BYTES))
+        if (bytes > (kind == DEVICE || kind == POOLED ? free_bytes() : DEVICE_BYTES) ||
+            counts.allocations >= most_allocations)
             return cudaErrorMemoryAllocation;
         int file = memfd_create("cuda-standin", MFD_CLOEXEC);
         if (file < 0 || ftruncate(file, static_cast<off_t>(bytes)) != 0)
             die("cannot create a memfd");
         Allocation &made = add(kind, current_device(), file, bytes);
-        memset(made.backdoor, 0xa5, std::min(bytes, SCRIBBLED_BYTES)); /* CUDA does not clear it */
+        memset(made.backdoor, JUNK, std::min(bytes, SCRIBBLED_BYTES)); /* CUDA does not clear it */
         *address = made.address;
         return cudaSuccess;
     });
@@ -221,6 +224,21 @@ bool can_reach(int device, const void *address)
                      (found->is_protected() && found->device == device));
 }
 
+void scribble_if_pinned(const void *address)
+{
+    if (const Allocation *found = find(address); found && found->kind == PINNED)
+        memset(found->address, JUNK, found->bytes);
+}
+
+void count_pinned_writes(const void *address)
+{
+    if (const Allocation *found = find(address); found && found->kind == PINNED) {
+        counts.device_to_host_bytes +=
+            found->bytes - std::count(found->address, found->address + found->bytes, JUNK);
+        counts.copies_to_host++;
+    }
+}
+
 void expose_memory(int device, bool exposed)
 {
     for (const auto &[start, allocation] : allocations)
@@ -240,6 +258,12 @@ void free_memory_of(int device)
 } // namespace standin
 
 using namespace standin;
+
+void standin_limit_allocations(size_t number)
+{
+    std::lock_guard guard(lock);
+    most_allocations = number;
+}
 
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total)
 {
@@ -411,24 +435,9 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *names, void
             case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
                 store(values[i], about.owner);
                 break;
-            case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
-                store(values[i], about.address);
-                break;
-            case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
-                store(values[i], about.bytes);
-                break;
             default:
                 return CUDA_ERROR_INVALID_VALUE;
             }
         return CUDA_SUCCESS;
     });
-}
-
-CUresult cuPointerGetAttribute(void *value, CUpointer_attribute name, CUdeviceptr address)
-{
-    std::lock_guard guard(lock);
-    CUresult result = cuPointerGetAttributes(1, &name, &value, address);
-    if (result == CUDA_SUCCESS && !find(static_cast<uintptr_t>(address)))
-        return CUDA_ERROR_INVALID_VALUE;
-    return result;
 }

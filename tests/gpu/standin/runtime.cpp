@@ -220,7 +220,9 @@ cudaError_t launch(const cudaLaunchConfig_t &config, const std::vector<const voi
             fegetenv(&hosts);
             fesetenv(FE_DFL_ENV);
             expose_memory(device, true);
+            std::for_each(pointers.begin(), pointers.end(), scribble_if_pinned);
             run_grid(grid, block, thread);
+            std::for_each(pointers.begin(), pointers.end(), count_pinned_writes);
             expose_memory(device, false);
             fesetenv(&hosts);
         });

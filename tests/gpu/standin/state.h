@@ -40,6 +40,9 @@ void destroy_streams_of(int device);
 cudaError_t check_unsafe_call();
 
 bool can_reach(int device, const void *address);
+/* Before and after a kernel, for each of its pointers: what is no longer junk has been written. */
+void scribble_if_pinned(const void *address);
+void count_pinned_writes(const void *address);
 /* Opens a device's memory to its kernels, or closes it again. */
 void expose_memory(int device, bool exposed);
 void free_memory_of(int device);
