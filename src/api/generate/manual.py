@@ -14,7 +14,7 @@ from model import Prototype, Routine
 from routines import EXTENSIONS, MPI, PAGES
 
 ROOT = Path(__file__).resolve().parents[3]
-DATE = "2026-12-25"
+DATE = "2027-01-02"
 WIDTH = 70
 QUOTE = '"'
 
