@@ -109,6 +109,13 @@ void queue_passes(const Source &source, const Piece &piece, uint64_t start)
     if (Source::IS_BOX)
         piece.stream.fill(pass.has_terms, 0, (nfetched - nresults) * sizeof(T));
 
+    /* A short call is then a single launch. Many results would cross the bus one by one. */
+    constexpr size_t MOST_DIRECT_RESULTS = 256;
+    const bool writes_to_host =
+        !Source::IS_BOX && piece.count < 2 * TILE && nresults <= MOST_DIRECT_RESULTS;
+    if (writes_to_host)
+        pass.results = piece.stream.scratch_pinned.reserve<T>(nresults);
+
     auto queue = [&](const auto &values, int shift) {
         const bool more = plan_pass(pass, start, end, shift);
         using Values = std::decay_t<decltype(values)>;
@@ -125,7 +132,8 @@ void queue_passes(const Source &source, const Piece &piece, uint64_t start)
         pass.tile_results += piece.narrays * pass.ntiles;
         more = queue(tile_sums, shift);
     }
-    fetch_scratch(piece.stream, nfetched * sizeof(T));
+    if (!writes_to_host)
+        fetch_scratch(piece.stream, nfetched * sizeof(T));
 }
 
 /* Calls take(array, level, value, has_terms) on subtrees that cover each array, from left to right.

@@ -49,6 +49,11 @@ void count_field_calls(void)
             EXPECT(launches > 0 && COUNTED(launches) == launches);
             EXPECT(COUNTED(synchronisations) == 1 && COUNTED(copies_to_host) == 1);
         }
+
+    double sum;
+    shmemx_team_set_reduce_mode(team, mode = SHMEMX_REDUCE_ORDERED);
+    COUNT_CALL(shmemx_double_global_sum(team, &sum, x, 1000));
+    EXPECT(COUNTED(launches) == 1 && COUNTED(copies_to_host) == 1);
 }
 
 static const int32_t *keys_on_device(size_t nkeys, size_t count, bool are_sorted)

@@ -74,6 +74,13 @@ same_trace() {
     grep -Eq '^step +40 +spikes +[1-9]' "$scratch/trace0" && diff "$scratch/trace0" "$scratch/trace1"
 }
 
+# Each box is reduced on the host and then on the GPU.
+traces_boxes_alike() {
+    SHMEM_REDUCE_TRACE=$scratch/boxes run 1 collectives boxes &&
+        sed -n 's/^call .* mode=\(ordered\|exact\) .* \(input=.*\) check=.*/\2/p' "$scratch/boxes/pe-0.trace" |
+        paste - - | awk -F '\t' '$1 != $2 { print; differs = 1 } END { exit differs || NR < 100 }'
+}
+
 # check_layout LAYOUT [words to add to the name]
 check_layout() {
     check "$leg: every routine, mode and kind of memory on layout $1${2-}" run "$1" collectives everything
@@ -88,6 +95,7 @@ check_library() {
     check "$leg: a put before any other use of the GPU" run 2 collectives put-first
     check "$leg: broadcast, collect and alltoall on the device heap" run 3 collectives copies
     check "$leg: boxes of every layout have the host's bits" run 2 collectives boxes
+    check "$leg: a box has one trace on the host and on the GPU" traces_boxes_alike
 
     check "$leg: the device heap grows as it is used" run 2 collectives heap-growth
     SHMEM_DEVICE_SYMMETRIC_SIZE=4M check "$leg: a full device heap gives NULL and a warning" \
