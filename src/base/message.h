@@ -34,8 +34,8 @@ _Noreturn void shmemi_await_end(void);
 
 /* Classes of misuse. They have the numbers of MPI_ERR_BUFFER, _COUNT and _COMM, which are the same
  * in Open MPI, in MPICH and in MPI 5's standard binary interface. The Fortran module relies on it.
- */
-enum fault { NO_FAULT, FAULT_BUFFER = 1, FAULT_COUNT = 2, FAULT_COMM = 5 };
+ * MPIs differ in the number of MPI_ERR_OTHER, so the table of MPI's calls translates ours. */
+enum fault { NO_FAULT, FAULT_BUFFER = 1, FAULT_COUNT = 2, FAULT_OTHER = 3, FAULT_COMM = 5 };
 
 /* Where a routine of a communicator notes a misuse, since MPI's error handler decides what follows.
  * Only the first is reported. Other routines have none, and end the job. */

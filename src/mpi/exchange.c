@@ -7,6 +7,8 @@
 #include "mpi/rank_trace.h"
 #include "runtime/isa.h"
 
+_Static_assert(FAULT_OTHER == SHMEMI_MPI_FAULT_OTHER, "the table's raise must know it");
+
 /* 360 KiB of accumulators travel together, or 11,520 estimates. */
 enum { ACCUMS_AT_ONCE = 256 };
 

@@ -8,9 +8,6 @@
 #include "base/message.h"
 #include "trace/trace.h"
 
-/* MPI_ERR_OTHER. MPIs differ in its number, so the table's raise translates this one. */
-#define FAULT_OTHER ((enum fault)SHMEMI_MPI_FAULT_OTHER)
-
 /* A longer name is cut to this, which is still too long for a path. */
 enum { TRACE_DIRECTORY_BYTES = PATH_MAX + 1 };
 
