@@ -13,10 +13,11 @@ struct known_comm {
     int handle;
     char name[TRACE_NAME_SIZE]; /* empty until the members have agreed on it */
     struct trace_members members;
+    int rank; /* of this process, among them */
     uint64_t traced_calls;
 };
 
-/* Returns NULL if there is none. */
+/* Returns the newest with this handle, or NULL. */
 struct known_comm *shmemi_find_comm(int handle);
 /* Makes one, or returns NULL with a refusal. */
 struct known_comm *shmemi_add_comm(struct exchange *exchange, const struct shmemi_mpi_place *place);

@@ -1,4 +1,4 @@
-/* Cost: one more allreduce for each call, and three more for a communicator's first. In those its
+/* Cost: two more allreduces for each call, and three more for a communicator's first. In those its
  * ranks learn who they are in MPI_COMM_WORLD, where the trace goes, and what it calls them. */
 #include "mpi/tracing.h"
 
@@ -98,7 +98,7 @@ static void write_name(struct known_comm *comm, const struct shmemi_mpi_place *p
 
 /* One member counts a group's communicators, since threads may bring them to the members in
  * different orders. All ranks are one group in whatever order, so that neither their number nor a
- * reordering changes a name. comm is NULL or has no name. Returns NULL if the call has failed. */
+ * reordering changes a name. comm may be NULL. Returns NULL if the call has failed. */
 static struct known_comm *introduce(struct exchange *exchange, const struct shmemi_mpi_place *place,
                                     struct known_comm *comm)
 {
@@ -106,7 +106,7 @@ static struct known_comm *introduce(struct exchange *exchange, const struct shme
     if (!open_common_trace(exchange, place, &census))
         return NULL;
     int64_t number = 0;
-    if (!comm && !has_failed(exchange))
+    if ((!comm || comm->name[0]) && !has_failed(exchange))
         comm = shmemi_add_comm(exchange, place);
     if (place->world_rank == census.lowest && !place->is_world && !place->is_self)
         number = shmemi_next_comm_number(exchange,
@@ -117,8 +117,20 @@ static struct known_comm *introduce(struct exchange *exchange, const struct shme
     if (!shmemi_share_refusal(exchange, maxima) || !comm)
         return NULL;
     comm->members = (struct trace_members){census.start, census.stride, exchange->size, maxima[1]};
+    comm->rank = exchange->refusal.rank;
     write_name(comm, place, census.hash, maxima[0]);
     return comm;
+}
+
+/* No rank can tell this alone. If the program reduces while MPI frees a communicator, some ranks
+ * may have forgotten it already. They are not told again, so its handle may now be another's. */
+static bool is_known_to_all(struct exchange *exchange, const struct known_comm *comm)
+{
+    const bool fits =
+        comm && comm->members.size == exchange->size && comm->rank == exchange->refusal.rank;
+    const int64_t name = fits ? (int64_t)(XXH3_64bits(comm->name, strlen(comm->name)) >> 2) + 1 : 0;
+    int64_t maxima[] = {name, -name};
+    return shmemi_share_refusal(exchange, maxima) && name && maxima[0] == -maxima[1];
 }
 
 void shmemi_record_exchange(struct exchange *exchange, const struct trace_data *data)
@@ -126,8 +138,8 @@ void shmemi_record_exchange(struct exchange *exchange, const struct trace_data *
     struct shmemi_mpi_place place = {0};
     exchange->calls->locate(exchange->comm, &place);
     struct known_comm *comm = shmemi_find_comm(place.handle);
-    if (!comm || !comm->name[0])
-        comm = introduce(exchange, &place, comm);
+    if (!is_known_to_all(exchange, comm))
+        comm = has_failed(exchange) ? NULL : introduce(exchange, &place, comm);
     if (!comm)
         return;
     const struct trace_record record = {

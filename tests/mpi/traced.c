@@ -55,6 +55,34 @@ static void use_communicators(void)
     shmemx_mpi_accum_reduce(MPI_COMM_WORLD, accums, 2);
 }
 
+static int count_at_free(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)key, (void)value, (void)state;
+    count_ranks(comm);
+    return MPI_SUCCESS;
+}
+
+/* As a library does that prints its totals then. The callback runs before or after the trace has
+ * heard of the end, by the order of the attributes, and the handle goes to another communicator. */
+static void count_while_freeing(void)
+{
+    int key;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, count_at_free, &key, NULL);
+    for (int early_ranks = 0; early_ranks <= 2; early_ranks++) {
+        MPI_Comm pair;
+        MPI_Comm_split(MPI_COMM_WORLD, rank < 2 ? 0 : MPI_UNDEFINED, rank, &pair);
+        if (rank < early_ranks)
+            MPI_Comm_set_attr(pair, key, NULL);
+        count_ranks(pair);
+        if (rank >= early_ranks && rank < 2)
+            MPI_Comm_set_attr(pair, key, NULL);
+        if (rank < 2)
+            MPI_Comm_free(&pair);
+        split_and_count(true, rank);
+    }
+    MPI_Comm_free_keyval(&key);
+}
+
 /* As when mpirun leaves it behind on the first node. */
 static void have_variable_on_one_rank(void)
 {
@@ -98,6 +126,8 @@ int main(int argc, char **argv)
         setenv("SHMEM_REDUCE_TRACE", argv[2], 1);
     if (strcmp(argv[1], "communicators") == 0)
         use_communicators();
+    else if (strcmp(argv[1], "freeing") == 0)
+        count_while_freeing();
     else if (strcmp(argv[1], "one-rank") == 0)
         have_variable_on_one_rank();
     else if (strcmp(argv[1], "fails") == 0)
