@@ -222,9 +222,13 @@ static bool describe(FILE *out, struct binary *binary, uint64_t return_address)
         binary->obstacle = start_addr2line(binary);
 
     char *answer = NULL;
-    /* The return address itself may belong to the next line. */
-    if (!binary->obstacle && !(answer = ask(binary, return_address - 1)))
-        binary->obstacle = "addr2line cannot read the file";
+    /* The return address itself may belong to the next line. Only the second answer counts: in its
+     * first, addr2line names an inlined function without a linkage name after the outer one. */
+    for (int i = 0; i < 2 && !binary->obstacle; i++) {
+        free(answer);
+        if (!(answer = ask(binary, return_address - 1)))
+            binary->obstacle = "addr2line cannot read the file";
+    }
 
     bool has_line = false, is_main = false;
     for (char *rest = answer; rest && *rest;) {
