@@ -11,6 +11,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "arith/types.h"
+
 #define TRACE_MAGIC "reproshmem-trace"
 
 /* A file is named DIRECTORY/STEM-N.trace. A hybrid program writes both kinds. */
@@ -26,6 +28,11 @@ enum {
     TRACE_MAX_CALLERS = 8,
     TRACE_MAX_VALUES = 16, /* a result with more reals is sampled and summarized */
 };
+
+static inline const char *trace_mode_name(enum reduce_mode mode)
+{
+    return mode == MODE_FAST ? "fast" : mode == MODE_ORDERED ? "ordered" : "exact";
+}
 
 /* Which of a result's reals a record has as its value number i. */
 static inline uint64_t trace_value_index(uint64_t reals, unsigned i)

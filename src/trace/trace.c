@@ -221,7 +221,6 @@ static void shorten(const char *name, char text[TRACE_NAME_SIZE])
 static int write_call(struct trace *trace, const struct trace_record *record,
                       const struct callers *callers)
 {
-    static const char *const modes[] = {"fast", "ordered", "exact"};
     const struct trace_members *members = &record->members;
     char team[TRACE_NAME_SIZE], routine[TRACE_NAME_SIZE];
     int ids[TRACE_MAX_CALLERS];
@@ -237,7 +236,7 @@ static int write_call(struct trace *trace, const struct trace_record *record,
     else
         add_text(trace, "call team=%s members=%d:%d", team, members->start, members->stride);
     add_text(trace, ":%d seq=%" PRIu64 " routine=%s count=%zu mode=%s", members->size,
-             record->sequence, routine, record->data->count, modes[record->mode]);
+             record->sequence, routine, record->data->count, trace_mode_name(record->mode));
     add_callers(trace, callers, ids);
     add_data(trace, record->data);
     return end_line(trace);

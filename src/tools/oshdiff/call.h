@@ -90,9 +90,4 @@ static inline unsigned sample_count(const struct values *values)
     return is_sampled(values) ? TRACE_MAX_VALUES : values->reals;
 }
 
-static inline const char *mode_name(enum reduce_mode mode)
-{
-    return mode == MODE_FAST ? "fast" : mode == MODE_ORDERED ? "ordered" : "exact";
-}
-
 #endif

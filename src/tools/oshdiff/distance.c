@@ -158,7 +158,7 @@ struct distance distance_between(const struct call *first, const struct call *se
 
 double format_digits(enum real_format format)
 {
-    return format_of(format).digits * (M_LN2 / M_LN10);
+    return round(format_of(format).digits * (M_LN2 / M_LN10));
 }
 
 double digits_lost(struct gap gap, enum real_format format)

@@ -41,6 +41,7 @@ unsigned farthest_sample(const struct values *a, const struct values *b, struct 
 /* A lower bound on the sum of all reals' distances in ulps, for two sampled results. */
 uint64_t total_ulps(const struct values *a, const struct values *b);
 
+/* In decimal, to the nearest whole number. */
 double format_digits(enum real_format format);
 /* The decimal digits that the gap spoils, from 0 to all that the format has. */
 double digits_lost(struct gap gap, enum real_format format);

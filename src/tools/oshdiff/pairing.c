@@ -65,7 +65,7 @@ static bool take_up(struct pairing *pairing, uint64_t key)
     return true;
 }
 
-static uint32_t calls_waiting(const struct pairing *pairing)
+uint32_t calls_waiting(const struct pairing *pairing)
 {
     return pairing->ahead ? pairing->ahead->size : 0;
 }

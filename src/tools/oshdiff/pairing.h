@@ -54,6 +54,9 @@ enum made_by { FIRST_RUN, SECOND_RUN, BOTH_RUNS, NEITHER_RUN };
 void pairing_open(struct pairing *pairing, const struct comparison *comparison, int pe);
 /* Gives the first run's calls in order, and then those that only the second made. */
 enum made_by pairing_next(struct pairing *pairing);
+/* How many of the second run's calls were passed in the search for a partner, and still lack one.
+ */
+uint32_t calls_waiting(const struct pairing *pairing);
 /* Gives a call that only the second run made, before the current one, if there is any. */
 bool pairing_passed_a_call(struct pairing *pairing, struct call *call);
 /* Adds to the coverage, unless that is NULL. */

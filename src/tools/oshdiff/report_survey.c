@@ -192,14 +192,42 @@ static void print_losses(const struct site *site)
     }
 }
 
+/* A team may have set a mode of its own, which SHMEM_REDUCE_MODE does not change. */
+static uint64_t calls_without_reference(const struct survey *survey)
+{
+    uint64_t count = 0;
+    for (enum reduce_mode first = MODE_FAST; first < MODE_EXACT; first++)
+        count += survey->modes[first][MODE_FAST] + survey->modes[first][MODE_ORDERED];
+    return count;
+}
+
 static void print_agreement(const struct comparison *comparison, const struct survey *survey)
 {
     if (took_other_paths(survey))
         puts("Verdict: unknown. No result differs, yet the runs did not make the same calls.");
     else
-        printf("Verdict: the order of summation did not matter in this run. Every result has the "
+        printf("Verdict: the order of summation did not matter in this run. Every %sresult has the "
                "bits of\nexact mode. Other data or another number of %ss may show a difference.\n",
-               comparison->runs[0].model->member);
+               calls_without_reference(survey) ? "tested " : "", comparison->runs[0].model->member);
+}
+
+/* Whether the true loss may be greater than the worst site's. */
+static bool may_hide_a_loss(const struct survey *survey)
+{
+    for (int i = 0; i < survey->sites.count; i++)
+        if (survey->sites.all[i]->worst.is_lower_bound)
+            return true;
+    return took_other_paths(survey);
+}
+
+static void print_total(const struct survey *survey, const struct site *worst)
+{
+    if (worst->worst.digits == 0 && may_hide_a_loss(survey))
+        puts("The traces do not show how many digits are lost.");
+    else
+        printf("Results lose %s %.1f of %.0f digits.\n",
+               may_hide_a_loss(survey) ? "at least" : "up to", worst->worst.digits,
+               format_digits(worst->format));
 }
 
 /* The worst of all sites, and the one whose own sums lose most. */
@@ -209,14 +237,16 @@ static void print_causes(const struct survey *survey, const struct site *worst,
     /* Two digits is what a long sum of terms of one sign may lose. */
     const float few = 2;
     struct loss total = worst->worst, itself = own->worst_from_same_inputs;
-    bool is_small = total.digits < few && !total.is_lower_bound && !took_other_paths(survey);
-    printf("Verdict: the order of summation matters%s. Results lose %s %.1f of %.0f digits.\n",
-           is_small ? " only to the last digits" : "", total.is_lower_bound ? "at least" : "up to",
-           total.digits, format_digits(worst->format));
-    if (itself.digits >= few)
-        printf("The sum at site %d loses %.1f digits by itself, so its terms cancel or are very "
+    printf("Verdict: the order of summation matters%s. ",
+           total.digits < few && !may_hide_a_loss(survey) ? " only to the last digits" : "");
+    print_total(survey, worst);
+    if (itself.is_not_finite)
+        printf("The sum at site %d is infinite or NaN in one run: it or a part of it overflows.\n",
+               own->number);
+    else if (itself.digits >= few)
+        printf("The sum at site %d loses %s%.1f digits by itself, so its terms cancel or are very "
                "many.\n",
-               own->number, itself.digits);
+               own->number, itself.is_lower_bound ? "at least " : "", itself.digits);
     if (total.digits - itself.digits >= 1)
         printf(
             "With the same inputs, no sum was seen to lose more than %.1f. The rest, at site %d, "
@@ -237,19 +267,24 @@ static void print_verdict(const struct comparison *comparison, const struct surv
         has_standard |= site != survey->sites.overflow && is_standard(site->routine);
     }
 
-    if (survey->differing == 0)
+    if (survey->differing == 0) {
         print_agreement(comparison, survey);
-    else if (own)
+    } else if (own) {
         print_causes(survey, worst, own);
-    else if (comparison->results_only)
-        printf(
-            "Verdict: results lose %s %.1f of %.0f digits. Inputs were not compared, so the cause "
-            "may be\nthe order of summation or the decomposition.\n",
-            worst->worst.is_lower_bound ? "at least" : "up to", worst->worst.digits,
-            format_digits(worst->format));
-    else
+    } else if (comparison->results_only) {
+        fputs("Verdict: the runs differ. ", stdout);
+        print_total(survey, worst);
+        puts("Inputs were not compared, so the cause may be the order of summation or the "
+             "decomposition.");
+    } else {
         puts("Verdict: unknown. Results differ only where the inputs did, so the cause is not the "
              "order of\nthese sums. Compare two runs in exact mode to find it.");
+    }
+    const uint64_t untested = calls_without_reference(survey);
+    if (untested > 0)
+        printf("Not tested: %" PRIu64 " reduction%s exact in neither run. Look for "
+               "shmemx_team_set_reduce_mode.\n",
+               untested, untested == 1 ? " was" : "s were");
     if (has_standard)
         puts("The standard routines see one value from each PE, so sums in the program's own loops "
              "were not\ntested. To test those, pass their terms to a shmemx global routine.");

@@ -4,6 +4,15 @@
 
 #include "tools/oshdiff/text.h"
 
+enum { MAX_HELD = 256 };
+
+/* Two records of a call, for which the second run's were taken out of turn. Threads cause that. But
+ * so does a loop that ends sooner in the second run, which shows only at a later call. */
+struct held_call {
+    struct call calls[2];
+    struct site *site;
+};
+
 /* A call is measured in the traces of its lowest member, but whether its inputs were the same
  * depends on all. So the others go first, and leave marks. */
 struct surveyor {
@@ -11,6 +20,8 @@ struct surveyor {
     void (*observe)(const struct measurement *);
     struct marks *marks;
     struct survey survey;
+    struct held_call *held; /* a ring */
+    size_t oldest_held, nheld;
 };
 
 static bool is_measured_on(struct surveyor *surveyor, const struct call *call, int pe)
@@ -59,16 +70,16 @@ static bool has_other_address(const struct pairing *pairing)
 }
 
 /* Once a loop has ended sooner in one run, equal sequence numbers belong to unrelated calls. */
-static bool is_unrelated(struct surveyor *surveyor, const struct pairing *pairing,
-                         const struct site *site)
+static bool is_unrelated(struct surveyor *surveyor, const struct pairing *pairing)
 {
     const struct call *calls = pairing->calls;
     if (compare_records(surveyor->comparison, &calls[0], &calls[1]) == OTHER_ARGUMENTS)
         return true;
     if (!has_other_address(pairing))
         return false;
-    const struct site *other = site_of(&surveyor->survey.sites, &pairing->traces[1], &calls[1]);
-    return other != site || site == surveyor->survey.sites.overflow;
+    struct sites *sites = &surveyor->survey.sites;
+    const struct site *site = site_of(sites, &pairing->traces[0], &calls[0]);
+    return site != site_of(sites, &pairing->traces[1], &calls[1]) || site == sites->overflow;
 }
 
 static void measure(struct surveyor *surveyor, const struct call calls[2], struct site *site,
@@ -99,40 +110,64 @@ static void measure(struct surveyor *surveyor, const struct call calls[2], struc
         surveyor->observe(&measurement);
 }
 
+/* Keeps the newest held calls. Measures the others, if the second run made them before this line.
+ */
+static void release(struct surveyor *surveyor, int pe, size_t kept, uint64_t end_line)
+{
+    for (; surveyor->nheld > kept; surveyor->nheld--) {
+        const struct held_call *held = &surveyor->held[surveyor->oldest_held++ % MAX_HELD];
+        if (held->calls[1].id.line < end_line)
+            measure(surveyor, held->calls, held->site, pe);
+    }
+}
+
+static void measure_or_hold(struct surveyor *surveyor, const struct pairing *pairing, int pe)
+{
+    const struct call *calls = pairing->calls;
+    /* The other members of a scan are yet to be measured. */
+    if (is_scan(&calls[0]) && has_other_input(calls))
+        mark_other_input(surveyor->marks, &calls[0].id);
+
+    struct site *site = site_of(&surveyor->survey.sites, &pairing->traces[0], &calls[0]);
+    const bool is_in_turn = calls_waiting(pairing) == 0;
+    release(surveyor, pe, is_in_turn ? 0 : MAX_HELD - 1, UINT64_MAX);
+    if (is_in_turn)
+        measure(surveyor, calls, site, pe);
+    else
+        surveyor->held[(surveyor->oldest_held + surveyor->nheld++) % MAX_HELD] =
+            (struct held_call){{calls[0], calls[1]}, site};
+}
+
 static void survey_pe(struct surveyor *surveyor, int pe)
 {
     struct survey *survey = &surveyor->survey;
     struct pairing pairing;
-    bool has_parted = false;
+    uint64_t parting_line = UINT64_MAX; /* in the second run */
     pairing_open(&pairing, surveyor->comparison, pe);
     for (enum made_by made_by; (made_by = pairing_next(&pairing)) != NEITHER_RUN;) {
         const struct call *call = &pairing.calls[made_by == SECOND_RUN];
-        if (has_parted || !is_measured_on(surveyor, call, pe))
+        if (parting_line != UINT64_MAX)
             continue;
         if (made_by != BOTH_RUNS) {
-            survey->unpaired[made_by]++;
-            continue;
-        }
-        /* The other members of a scan are yet to be measured. */
-        if (is_scan(call) && has_other_input(pairing.calls))
-            mark_other_input(surveyor->marks, &call->id);
-
-        struct site *site = site_of(&survey->sites, &pairing.traces[0], call);
-        has_parted = is_unrelated(surveyor, &pairing, site);
-        if (!has_parted) {
-            measure(surveyor, pairing.calls, site, pe);
-        } else if (!survey->has_parted) {
+            survey->unpaired[made_by] += is_measured_on(surveyor, call, pe);
+        } else if (is_unrelated(surveyor, &pairing)) {
+            parting_line = pairing.calls[1].id.line;
+            if (!survey->has_parted)
+                survey->parting = call->id;
             survey->has_parted = true;
-            survey->parting = call->id;
+        } else if (is_measured_on(surveyor, call, pe)) {
+            measure_or_hold(surveyor, &pairing, pe);
         }
     }
+    release(surveyor, pe, 0, parting_line);
     pairing_close(&pairing, &survey->coverage);
 }
 
 struct survey survey_runs(const struct comparison *comparison,
                           void (*observe)(const struct measurement *))
 {
-    struct surveyor surveyor = {comparison, observe, marks_create(), {.has_parted = false}};
+    struct surveyor surveyor = {comparison, observe, marks_create(),
+                                .held = allocated(calloc(MAX_HELD, sizeof *surveyor.held))};
     int npes = comparison->runs[0].npes;
     bool *has_own_calls = allocated(calloc(npes, sizeof *has_own_calls));
     for (int pe = 0; pe < npes; pe++)
@@ -143,5 +178,6 @@ struct survey survey_runs(const struct comparison *comparison,
             survey_pe(&surveyor, pe);
     free(has_own_calls);
     free(surveyor.marks);
+    free(surveyor.held);
     return surveyor.survey;
 }
