@@ -39,6 +39,11 @@ enum reduce_op { OP_AND, OP_OR, OP_XOR, OP_MAX, OP_MIN, OP_SUM, OP_PROD, OP_EXAC
 /* The same values as shmemx_reduce_mode_t. */
 enum reduce_mode { MODE_FAST, MODE_ORDERED, MODE_EXACT };
 
+ARITH_INLINE const char *reduce_mode_name(enum reduce_mode mode)
+{
+    return mode == MODE_FAST ? "fast" : mode == MODE_ORDERED ? "ordered" : "exact";
+}
+
 /* The stretch of the fixed-point number line that some values occupy, in 32-bit limbs [low, high).
  * The union of two windows is the least low and the greatest high. */
 struct window {

@@ -10,11 +10,6 @@ static const char *const op_names[OP_COUNT] = {
     [OP_MIN] = "min", [OP_SUM] = "sum", [OP_PROD] = "prod",
 };
 
-const char *shmemi_mode_name(enum reduce_mode mode)
-{
-    return mode == MODE_FAST ? "fast" : mode == MODE_ORDERED ? "ordered" : "exact";
-}
-
 static const struct {
     const char *name, *count; /* what its count is, if it has one */
     bool has_arithmetic;      /* a type, an operation and a mode */
@@ -50,7 +45,7 @@ const char *shmemi_describe_call(char text[SIGNATURE_TEXT_BYTES], struct signatu
 {
     enum collective kind = kind_of(signature);
     const char *name = kinds[kind].name, *unit = kinds[kind].count;
-    const char *mode = shmemi_mode_name(signature.call & 3);
+    const char *mode = reduce_mode_name(signature.call & 3);
     size_t count = signature.call >> 16;
     if (kinds[kind].has_arithmetic)
         (void)snprintf(text, SIGNATURE_TEXT_BYTES, "%s (%s %zu, type %s, operation %s, mode %s)",

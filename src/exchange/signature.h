@@ -58,7 +58,6 @@ static inline bool same_signature(struct signature a, struct signature b)
     return a.call == b.call && a.argument == b.argument;
 }
 
-const char *shmemi_mode_name(enum reduce_mode mode);
 /* Such as "an inclusive scan". */
 const char *shmemi_collective_name(enum collective kind);
 

@@ -49,7 +49,7 @@ static void announce(enum reduce_mode mode)
         shmemi_inform("debug: node %d of %d, with %d of the %d PEs; heap of %zu bytes; %s kernels; "
                       "%s mode; %s",
                       job->pes[job->pe].node, job->nodes, job->local_size, job->npes,
-                      job->heap_bytes, shmemi_kernel_name(), shmemi_mode_name(mode),
+                      job->heap_bytes, shmemi_kernel_name(), reduce_mode_name(mode),
                       shmemi_huge_pages_description());
 }
 

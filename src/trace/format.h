@@ -29,11 +29,6 @@ enum {
     TRACE_MAX_VALUES = 16, /* a result with more reals is sampled and summarized */
 };
 
-static inline const char *trace_mode_name(enum reduce_mode mode)
-{
-    return mode == MODE_FAST ? "fast" : mode == MODE_ORDERED ? "ordered" : "exact";
-}
-
 /* Which of a result's reals a record has as its value number i. */
 static inline uint64_t trace_value_index(uint64_t reals, unsigned i)
 {

@@ -236,7 +236,7 @@ static int write_call(struct trace *trace, const struct trace_record *record,
     else
         add_text(trace, "call team=%s members=%d:%d", team, members->start, members->stride);
     add_text(trace, ":%d seq=%" PRIu64 " routine=%s count=%zu mode=%s", members->size,
-             record->sequence, routine, record->data->count, trace_mode_name(record->mode));
+             record->sequence, routine, record->data->count, reduce_mode_name(record->mode));
     add_callers(trace, callers, ids);
     add_data(trace, record->data);
     return end_line(trace);

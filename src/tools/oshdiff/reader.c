@@ -230,7 +230,7 @@ static bool mode(struct trace_reader *reader, enum reduce_mode *value)
 {
     if (!literal(reader, " mode="))
         return false;
-    for (*value = MODE_FAST; !literal(reader, trace_mode_name(*value)); ++*value)
+    for (*value = MODE_FAST; !literal(reader, reduce_mode_name(*value)); ++*value)
         if (*value == MODE_EXACT)
             return false;
     return true;

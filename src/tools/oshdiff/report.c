@@ -83,7 +83,7 @@ static void print_call(const struct comparison *comparison, const char *title,
         printf("  %s/" FILE_NAME ":%" PRIu64 ": %s, count %" PRIu64 ", %d %s%s, %s mode\n",
                comparison->runs[run].name, model->stem, seen[run].pe, call->id.line, call->routine,
                call->count, call->id.size, model->member, plural(call->id.size),
-               trace_mode_name(call->mode));
+               reduce_mode_name(call->mode));
         callers[run] = describe_chain(&seen[run].chain);
     }
     /* Version 1 has only the start of a chain. */
