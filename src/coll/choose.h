@@ -25,9 +25,10 @@ static inline enum algorithm choose_node_sum(int members, struct request request
 {
     const size_t bytes = request.bytes;
     const int vectors_read = members <= RADIX ? members - 1 : 2 * (RADIX - 1);
-    enum algorithm best = bytes * (size_t)vectors_read > WHOLE_VECTOR_BYTES ? REDUCE_SCATTER
-                          : bytes <= MAILBOX_BYTES                          ? BUTTERFLY
-                                                                            : DIRECT;
+    const size_t most_read = members > 2 ? WHOLE_VECTOR_BYTES : PAIR_WHOLE_VECTOR_BYTES;
+    enum algorithm best = bytes * (size_t)vectors_read > most_read ? REDUCE_SCATTER
+                          : bytes <= MAILBOX_BYTES                 ? BUTTERFLY
+                                                                   : DIRECT;
     if (UNLIKELY(members > RADIX) && request.is_exact && best == BUTTERFLY)
         best = members <= DIRECT_EXACT_MEMBERS ? DIRECT
                : bytes >= SLICED_EXACT_BYTES   ? REDUCE_SCATTER

@@ -8,6 +8,8 @@
 /* Reading this much of other members' memory takes about as long as a round. Up to here, a member
  * reads whole vectors; beyond, members take a slice each and pay a second round. */
 #define WHOLE_VECTOR_BYTES (16 * KIB)
+/* Two members read as much either way, and slices only save them half of the folding. */
+#define PAIR_WHOLE_VECTOR_BYTES (32 * KIB)
 /* The same for a leader that forms several rows, since it has to fetch the slices of each. */
 #define WHOLE_ROWS_BYTES (32 * KIB)
 

@@ -39,8 +39,8 @@ static const struct {
 } defaults[] = {
     {1,    2,  ALLREDUCE, MODE_FAST,    8192,    0, BUTTERFLY, 0, 0},
     {1,    2,  ALLREDUCE, MODE_FAST,    8200,    0, DIRECT, 0, 0},
-    {1,    2,  ALLREDUCE, MODE_FAST,    16384,   0, DIRECT, 0, 0},
-    {1,    2,  ALLREDUCE, MODE_FAST,    16392,   0, REDUCE_SCATTER, 0, 0},
+    {1,    2,  ALLREDUCE, MODE_FAST,    32768,   0, DIRECT, 0, 0},
+    {1,    2,  ALLREDUCE, MODE_FAST,    32776,   0, REDUCE_SCATTER, 0, 0},
     {1,    8,  ALLREDUCE, MODE_ORDERED, 2336,    0, BUTTERFLY, 0, 0},
     {1,    8,  ALLREDUCE, MODE_ORDERED, 2344,    0, REDUCE_SCATTER, 0, 0},
     {1,    96, ALLREDUCE, MODE_ORDERED, 1168,    0, BUTTERFLY, 0, 0},
