@@ -17,22 +17,26 @@ static inline enum algorithm unless_forced(enum algorithm best, unsigned valid,
     return UNLIKELY(ONE_OF(forced) & valid) ? forced : best;
 }
 
-/* The node's members are summed to one vector. Each level of a butterfly would round an exact sum,
- * so for more members than one level has, that takes another way wherever it costs less than
- * converting the sum. */
+/* Each level of a butterfly would round an exact sum. So among more members than one level has, it
+ * takes another way wherever that costs less than converting it. */
+static inline enum algorithm choose_crowded_exact_sum(int members, size_t bytes)
+{
+    if (members <= DIRECT_EXACT_MEMBERS)
+        return bytes <= DIRECT_EXACT_BYTES ? DIRECT : REDUCE_SCATTER;
+    return bytes < SLICED_EXACT_BYTES ? BUTTERFLY : REDUCE_SCATTER;
+}
+
+/* The node's members are summed to one vector. */
 static inline enum algorithm choose_node_sum(int members, struct request request,
                                              enum algorithm forced)
 {
     const size_t bytes = request.bytes;
     const int vectors_read = members <= RADIX ? members - 1 : 2 * (RADIX - 1);
-    const size_t most_read = members > 2 ? WHOLE_VECTOR_BYTES : PAIR_WHOLE_VECTOR_BYTES;
-    enum algorithm best = bytes * (size_t)vectors_read > most_read ? REDUCE_SCATTER
-                          : bytes <= MAILBOX_BYTES                 ? BUTTERFLY
-                                                                   : DIRECT;
-    if (UNLIKELY(members > RADIX) && request.is_exact && best == BUTTERFLY)
-        best = members <= DIRECT_EXACT_MEMBERS ? DIRECT
-               : bytes >= SLICED_EXACT_BYTES   ? REDUCE_SCATTER
-                                               : BUTTERFLY;
+    enum algorithm best = bytes * (size_t)vectors_read > WHOLE_VECTOR_BYTES ? REDUCE_SCATTER
+                          : bytes <= MAILBOX_BYTES                          ? BUTTERFLY
+                                                                            : DIRECT;
+    if (UNLIKELY(members > RADIX) && request.is_exact)
+        best = choose_crowded_exact_sum(members, bytes);
     return unless_forced(best, ONE_OF(BUTTERFLY) | ONE_OF(DIRECT) | ONE_OF(REDUCE_SCATTER), forced);
 }
 
@@ -46,7 +50,7 @@ static inline enum algorithm choose_node_rows(int members, int rows, struct requ
     /* Slices would spare the leader little if it has to fetch half as many rows as there are
      * members. */
     bool is_direct =
-        members <= 2 * rows || request.bytes * (size_t)(members - 1) <= WHOLE_ROWS_BYTES;
+        members <= 2 * rows || request.bytes * (size_t)(members - 1) <= WHOLE_VECTOR_BYTES;
     return unless_forced(is_direct ? DIRECT : REDUCE_SCATTER,
                          ONE_OF(DIRECT) | ONE_OF(REDUCE_SCATTER), forced);
 }

@@ -7,15 +7,13 @@
 
 /* Reading this much of other members' memory takes about as long as a round. Up to here, a member
  * reads whole vectors; beyond, members take a slice each and pay a second round. */
-#define WHOLE_VECTOR_BYTES (16 * KIB)
-/* Two members read as much either way, and slices only save them half of the folding. */
-#define PAIR_WHOLE_VECTOR_BYTES (32 * KIB)
-/* The same for a leader that forms several rows, since it has to fetch the slices of each. */
-#define WHOLE_ROWS_BYTES (32 * KIB)
+#define WHOLE_VECTOR_BYTES (32 * KIB)
 
 /* Up to this many members, reading all their mailboxes costs less than making estimates of even one
- * element. Among more, a second round costs less from this length on. */
-enum { DIRECT_EXACT_MEMBERS = 16, SLICED_EXACT_BYTES = 256 };
+ * element, and up to this length less than a second round. */
+enum { DIRECT_EXACT_MEMBERS = 16, DIRECT_EXACT_BYTES = 1024 };
+/* Among more members, a second round costs less than estimates from this length on. */
+enum { SLICED_EXACT_BYTES = 256 };
 
 /* From here on, bandwidth matters more than latency, so leaders use recursive halving. */
 #define HALVING_BYTES (32 * KIB)

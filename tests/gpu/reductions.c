@@ -226,7 +226,7 @@ void test_team(shmem_team_t tested, enum memory first)
 }
 
 /* Even PEs alone have GPU memory, and the others have not so much as loaded the module. PE 1 has
- * symmetric memory. Among 4 PEs, 1000 values fit a mailbox but are reduced in slices. */
+ * symmetric memory. In slices, it is read in place even where it would fit a mailbox. */
 void test_host_only_partners(void)
 {
     enum { MOST = 64000 };
