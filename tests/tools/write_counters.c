@@ -62,12 +62,13 @@ void __wrap_abort(void)
     __real_abort();
 }
 
-/* The launcher will kill the other PEs, and those that have failed too may still be writing. */
+/* The launcher will kill the other PEs, and those that have failed too may still be writing. The
+ * pause has another length than the library's own, which start_up.test counts. */
 int __wrap_PMIx_Abort(int status, const char *message, void *processes, size_t count)
 {
     _IO_list_lock();
     write_counters();
     _IO_list_unlock();
-    nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = 350000000}, NULL);
     return __real_PMIx_Abort(status, message, processes, count);
 }
