@@ -18,6 +18,12 @@ DEVICE_INLINE Span next_level(Span span)
     return {begin, begin + (span.end - span.begin) / TILE};
 }
 
+/* How many values the whole tiles leave at its end. */
+DEVICE_INLINE unsigned remainder_of(Span span)
+{
+    return static_cast<unsigned>((span.end - span.begin) % TILE);
+}
+
 /* The width of the narrowest tile that a usual key fits with room to spare: 1, 4 or WARP. */
 inline unsigned lanes_for_a_key(const key_groups &groups)
 {

@@ -71,11 +71,6 @@ DEVICE_INLINE void widen_tile(const T *values, unsigned length, window range, in
     }
 }
 
-DEVICE_INLINE unsigned remainder_of(Span span)
-{
-    return static_cast<unsigned>((span.end - span.begin) % TILE);
-}
-
 /* WIDTH lanes take a key. If its remainder is too long for their tile, the whole warp helps. */
 template <class T, unsigned WIDTH>
 __global__ void widen_remainders(const Span *spans, size_t nkeys, const T *values, window range,

@@ -33,7 +33,7 @@ DEVICE_INLINE T sum_remainders(Span span, const T *terms, const T *partials, siz
 {
     T sum = Sum::neutral<T>();
     for (; span.end > span.begin; span = next_level(span)) {
-        auto length = static_cast<unsigned>((span.end - span.begin) % TILE);
+        const unsigned length = remainder_of(span);
         if (length > 0) {
             T column[ROWS];
             load_tile(column, terms + span.end - length, length, Sum::neutral<T>());
