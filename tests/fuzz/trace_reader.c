@@ -53,7 +53,7 @@ static void read_all(const void *data, size_t size)
     enum read_status status = READ_ERROR;
     if (trace_reader_open(&reader, file)) {
         struct call call, before = {.has_values = false};
-        while ((status = trace_reader_next(&reader, &call)) == READ_OK) {
+        while ((status = trace_reader_find(&reader, NULL, &call)) == READ_OK) {
             check_call(&reader, &call);
             if (before.has_values && before.values.reals == call.values.reals)
                 check_distance(&before, &call);

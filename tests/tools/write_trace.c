@@ -1,9 +1,8 @@
-/* write_trace DIR PE NPES [STEM]: turns a script on standard input into a trace, through the
- * library's writer. A line is one of
+/* write_trace DIR PE NPES: turns a script on standard input into a trace, through the library's
+ * writer. A call's values that are not given are RESULT. A line is one of
  *   TEAM START:STRIDE:SIZE SEQUENCE ROUTINE COUNT MODE INPUT RESULT [VALUE...]
- *               a call, with "-" as START for irregular members. Values that are not given are
- * RESULT. reopen      close the trace, change directory and open it again crash       exit without
- * closing it */
+ *   reopen      close the trace, change directory and open it again
+ *   crash       exit without closing it */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,7 +50,6 @@ __attribute__((noinline)) static int write_call(char *line)
     struct trace_data data = {0};
     struct trace_record record = {.call_site = __builtin_return_address(0), .data = &data};
     record.team = strsep(&line, " ");
-    record.members.is_irregular = line && line[0] == '-';
     record.members.start = next_number(&line);
     record.members.stride = next_number(&line);
     record.members.size = next_number(&line);
@@ -67,11 +65,10 @@ __attribute__((noinline)) static int write_call(char *line)
 
 int main(int argc, char **argv)
 {
-    if (argc != 4 && argc != 5)
-        errx(2, "usage: write_trace DIR PE NPES [STEM]");
+    if (argc != 4)
+        errx(2, "usage: write_trace DIR PE NPES");
     int pe = strtol(argv[2], NULL, 10), npes = strtol(argv[3], NULL, 10);
-    const char *stem = argc == 5 ? argv[4] : TRACE_PE_STEM;
-    require(shmemi_trace_open(&trace, argv[1], stem, pe, npes));
+    require(shmemi_trace_open(&trace, argv[1], TRACE_PE_STEM, pe, npes));
 
     char line[1024];
     while (fgets(line, sizeof line, stdin)) {
@@ -81,7 +78,7 @@ int main(int argc, char **argv)
             require(shmemi_trace_close(&trace));
             if (chdir("/") != 0)
                 err(2, "/");
-            require(shmemi_trace_open(&trace, argv[1], stem, pe, npes));
+            require(shmemi_trace_open(&trace, argv[1], TRACE_PE_STEM, pe, npes));
         } else {
             require(write_call(line)); /* the call site */
         }

@@ -445,11 +445,6 @@ enum read_status trace_reader_find(struct trace_reader *reader, const struct cal
     return failed(reader) ? READ_ERROR : READ_END;
 }
 
-enum read_status trace_reader_next(struct trace_reader *reader, struct call *call)
-{
-    return trace_reader_find(reader, NULL, call);
-}
-
 enum read_status trace_reader_reread(struct trace_reader *reader, const struct place *place,
                                      struct call *call)
 {

@@ -36,8 +36,8 @@ enum read_status { READ_ERROR = -1, READ_END, READ_OK };
 
 /* Takes over the file and reads its header. The reader must be closed even if this fails. */
 bool trace_reader_open(struct trace_reader *reader, FILE *file);
-enum read_status trace_reader_next(struct trace_reader *reader, struct call *call);
-/* Goes on to the wanted call. Those before it are checked for damage, but not parsed in full. */
+/* Goes on to the wanted call, or for NULL to the next. Those before it are checked for damage, but
+ * not parsed in full. */
 enum read_status trace_reader_find(struct trace_reader *reader, const struct call_id *wanted,
                                    struct call *call);
 /* Reads an earlier call again, and stays where it is. */
